@@ -1,0 +1,4 @@
+package facts
+
+// Disks are the block devices that config may use.
+type Disks struct{}

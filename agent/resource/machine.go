@@ -1,0 +1,33 @@
+package resource
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/nodeward/nodeward/agent/systemd"
+)
+
+// Machine is what resources act on.
+type Machine struct {
+	// Root is prefixed to every path. It is empty on a node.
+	Root    string
+	Systemd Systemd
+}
+
+// Path returns where the node's path is, under Root.
+func (m *Machine) Path(path string) string { return filepath.Join("/", m.Root, path) }
+
+// Systemd is the service manager. Jobs are awaited.
+type Systemd interface {
+	State(ctx context.Context, unit string) (systemd.State, error)
+	Start(ctx context.Context, unit string) error
+	Stop(ctx context.Context, unit string) error
+	Restart(ctx context.Context, unit string) error
+	Reload(ctx context.Context, unit string) error
+	Enable(ctx context.Context, unit string) error
+	Disable(ctx context.Context, unit string) error
+	Unmask(ctx context.Context, unit string) error
+	DaemonReload(ctx context.Context) error
+	RunOnce(ctx context.Context, job systemd.Command) error
+	LastWords(ctx context.Context, unit string) string
+}

@@ -1,0 +1,88 @@
+// Package systemd is a thin client of the service manager.
+//
+// It talks to systemd's private socket, not to the system bus: that socket is
+// there before dbus starts, outlives dbus's restarts, and costs one hop less.
+package systemd
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	sd "github.com/coreos/go-systemd/v22/dbus"
+	"github.com/godbus/dbus/v5"
+)
+
+// Client connects on first use, and again when systemd has been re-executed.
+type Client struct {
+	// Changed, if set, is called with a unit's name whenever its state changes,
+	// and with "" when the connection is lost. It must not block.
+	Changed func(unit string)
+
+	mu      sync.Mutex
+	current *session
+}
+
+// A session is one connection. Its context ends when the connection does.
+type session struct {
+	*sd.Conn
+	ctx context.Context //nolint:containedctx // go-systemd ties a connection to a context.
+	end context.CancelFunc
+}
+
+func (c *Client) connect() (*session, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.current != nil && c.current.ctx.Err() == nil {
+		return c.current, nil
+	}
+	ctx, end := context.WithCancel(context.Background())
+	conn, err := sd.NewConnection(func() (*dbus.Conn, error) { return dial(ctx, end) })
+	if err != nil {
+		end()
+		return nil, fmt.Errorf("connecting to systemd: %w", err)
+	}
+	c.current = &session{conn, ctx, end}
+	if c.Changed != nil {
+		// systemd sends its signals to every private connection, unasked.
+		updates, overflows := make(chan *sd.PropertiesUpdate, 256), make(chan error, 1)
+		conn.SetPropertiesSubscriber(updates, overflows)
+		go c.forward(ctx, updates, overflows)
+	}
+	return c.current, nil
+}
+
+func dial(ctx context.Context, lost func()) (*dbus.Conn, error) {
+	conn, err := dbus.Dial("unix:path=/run/systemd/private", dbus.WithContext(ctx))
+	if err != nil {
+		return nil, err
+	}
+	if err := conn.Auth([]dbus.Auth{dbus.AuthExternal("0")}); err != nil {
+		return nil, err
+	}
+	context.AfterFunc(conn.Context(), lost)
+	return conn, nil
+}
+
+func (c *Client) forward(ctx context.Context, updates <-chan *sd.PropertiesUpdate, overflows <-chan error) {
+	for {
+		select {
+		case update := <-updates:
+			c.Changed(update.UnitName)
+		case <-overflows:
+			c.Changed("")
+		case <-ctx.Done():
+			c.Changed("")
+			return
+		}
+	}
+}
+
+// Close ends the connection.
+func (c *Client) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.current != nil {
+		c.current.end()
+	}
+}
