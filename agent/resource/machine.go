@@ -12,6 +12,7 @@ type Machine struct {
 	// Root is prefixed to every path. It is empty on a node.
 	Root    string
 	Systemd Systemd
+	Images  Images
 }
 
 // Path returns where the node's path is, under Root.
