@@ -1,0 +1,30 @@
+name: nodeward
+version: ${VERSION}
+arch: amd64
+section: admin
+maintainer: The nodeward authors <nodeward@users.noreply.github.com>
+homepage: https://github.com/nodeward/nodeward
+license: Apache-2.0
+description: |-
+  Node agent for Kubernetes on EC2
+  nodeward turns an EC2 instance into a Kubernetes node, and then keeps it one.
+depends:
+  - systemd
+
+contents:
+  - src: bin/nodeward
+    dst: /usr/bin/nodeward
+    file_info: {mode: 0755}
+  - src: units/*.service
+    dst: /usr/lib/systemd/system/
+    file_info: {mode: 0644}
+
+overrides:
+  deb:
+    scripts:
+      postinstall: packaging/deb/postinst
+      preremove: packaging/deb/prerm
+  rpm:
+    scripts:
+      postinstall: rpm/post.sh
+      preremove: rpm/preun.sh
