@@ -9,21 +9,21 @@ type AgentSpec struct {
 	Registries   map[string]Registry `json:"registries,omitempty"`
 	Host         Host                `json:"host,omitzero"`
 	Hooks        Hooks               `json:"hooks,omitzero"`
-	Sources      []string            `json:"sources,omitempty"`
+	Sources      []string            `json:"sources,omitempty" shape:"append"`
 	Tags         *Tags               `json:"tags,omitempty"`
-	Drift        Drift               `json:"drift,omitzero"`
-	Restarts     Restarts            `json:"restarts,omitzero"`
-	Lifecycle    Lifecycle           `json:"lifecycle,omitzero"`
-	Metrics      Metrics             `json:"metrics,omitzero"`
+	Drift        Drift               `json:"drift,omitzero" shape:"dispensable"`
+	Restarts     Restarts            `json:"restarts,omitzero" shape:"dispensable"`
+	Lifecycle    Lifecycle           `json:"lifecycle,omitzero" shape:"dispensable"`
+	Metrics      Metrics             `json:"metrics,omitzero" shape:"dispensable"`
 	Bootstrap    *Bootstrap          `json:"bootstrap,omitempty"`
 }
 
 // Node describes the Node object.
 type Node struct {
 	// Labels' values may hold <zone>, <region>, <instance-id>, <instance-type> and <lifecycle>.
-	Labels map[string]string `json:"labels,omitempty"`
+	Labels map[string]string `json:"labels,omitempty" shape:"dispensable"`
 	// Taints are key[=value]:effect.
-	Taints     []string   `json:"taints,omitempty"`
+	Taints     []string   `json:"taints,omitempty" shape:"append"`
 	PodNetwork PodNetwork `json:"podNetwork,omitempty"`
 }
 
@@ -77,12 +77,12 @@ func (s Secret) Ref() string {
 // Host configures the operating system beyond what nodeadm does.
 type Host struct {
 	Sysctls  map[string]string `json:"sysctls,omitempty"`
-	Modules  []string          `json:"modules,omitempty"`
-	Files    []File            `json:"files,omitempty"`
-	Units    []Unit            `json:"units,omitempty"`
-	Volumes  []Volume          `json:"volumes,omitempty"`
+	Modules  []string          `json:"modules,omitempty" shape:"append"`
+	Files    []File            `json:"files,omitempty" shape:"append"`
+	Units    []Unit            `json:"units,omitempty" shape:"append"`
+	Volumes  []Volume          `json:"volumes,omitempty" shape:"append"`
 	SSH      SSH               `json:"ssh,omitzero"`
-	Cgroups  string            `json:"cgroups,omitempty"`
+	Cgroups  string            `json:"cgroups,omitempty" shape:"cgroups"`
 	SSMAgent *bool             `json:"ssmAgent,omitempty"`
 	EFA      bool              `json:"efa,omitempty"`
 }
@@ -110,13 +110,13 @@ type Volume struct {
 
 // SSH configures sshd.
 type SSH struct {
-	TrustedUserCAKeys []string `json:"trustedUserCAKeys,omitempty"`
+	TrustedUserCAKeys []string `json:"trustedUserCAKeys,omitempty" shape:"append"`
 }
 
 // Hooks are shell commands, each run once a boot.
 type Hooks struct {
-	BeforeStart []string `json:"beforeStart,omitempty"`
-	AfterReady  []string `json:"afterReady,omitempty"`
+	BeforeStart []string `json:"beforeStart,omitempty" shape:"append"`
+	AfterReady  []string `json:"afterReady,omitempty" shape:"append"`
 	Timeout     Duration `json:"timeout,omitempty"`
 }
 
@@ -182,7 +182,7 @@ type Metrics struct {
 // NodeConfig cannot say. With it, cluster details that are missing come from
 // DescribeCluster, and kubelet's config is at bootstrap.sh's path.
 type Bootstrap struct {
-	IPFamily              string `json:"ipFamily,omitempty"`
+	IPFamily              string `json:"ipFamily,omitempty" shape:"ipFamily"`
 	NoMaxPods             bool   `json:"noMaxPods,omitempty"`
 	MountBPFFS            bool   `json:"mountBPFFS,omitempty"`
 	PauseContainerAccount string `json:"pauseContainerAccount,omitempty"`

@@ -6,7 +6,7 @@ type NodeSpec struct {
 	Containerd   Containerd      `json:"containerd,omitzero"`
 	Instance     Instance        `json:"instance,omitzero"`
 	Kubelet      Kubelet         `json:"kubelet,omitzero"`
-	FeatureGates map[string]bool `json:"featureGates,omitempty"`
+	FeatureGates map[string]bool `json:"featureGates,omitempty" shape:"gates"`
 }
 
 // The feature gates of a NodeConfig.
@@ -20,7 +20,7 @@ type Cluster struct {
 	Name              string `json:"name,omitempty"`
 	APIServerEndpoint string `json:"apiServerEndpoint,omitempty"`
 	// CertificateAuthority is PEM.
-	CertificateAuthority []byte `json:"certificateAuthority,omitempty"`
+	CertificateAuthority []byte `json:"certificateAuthority,omitempty" shape:"text"`
 	CIDR                 string `json:"cidr,omitempty"`
 	EnableOutpost        bool   `json:"enableOutpost,omitempty"`
 	ID                   string `json:"id,omitempty"`
@@ -29,17 +29,17 @@ type Cluster struct {
 // Containerd holds the user's additions to containerd's files.
 type Containerd struct {
 	// Config is TOML.
-	Config          string `json:"config,omitempty"`
-	BaseRuntimeSpec Tree   `json:"baseRuntimeSpec,omitempty"`
+	Config          string `json:"config,omitempty" shape:"toml"`
+	BaseRuntimeSpec Tree   `json:"baseRuntimeSpec,omitempty" shape:"oci"`
 }
 
 // Kubelet holds the user's additions to kubelet's config and command line.
 type Kubelet struct {
-	Config Tree `json:"config,omitempty"`
+	Config Tree `json:"config,omitempty" shape:"kubelet"`
 	// Flags holds, once loaded, one unquoted argument each, as --name or
 	// --name=value. Labels and taints are not among them: wherever they were
 	// written, they are united in AgentSpec.Node.
-	Flags             []string `json:"flags,omitempty"`
+	Flags             []string `json:"flags,omitempty" shape:"append"`
 	MaxPodsExpression string   `json:"maxPodsExpression,omitempty"`
 }
 
