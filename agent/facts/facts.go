@@ -57,12 +57,19 @@ type Lookups struct {
 	// Limits is EC2's answer for a type that the built-in table lacks. Zero
 	// limits mean that EC2 would not say.
 	Limits *Limits `json:"limits,omitempty"`
+	// LimitsOf is the type that Limits is for: a stopped instance can be resized.
+	LimitsOf string `json:"limitsOf,omitempty"`
 	// Cluster is DescribeCluster's answer, for bootstrap.sh.
 	Cluster *config.Cluster `json:"cluster,omitempty"`
 	// APIServerAddrs are an Outpost's control plane addresses.
 	APIServerAddrs []netip.Addr `json:"apiServerAddrs,omitempty"`
+	// APIServerHost is the name that APIServerAddrs are for.
+	APIServerHost string `json:"apiServerHost,omitempty"`
 	// Secrets maps config.Secret.Ref to the value.
 	Secrets map[string]string `json:"secrets,omitempty"`
+	// Refused maps the Ref of a secret that is denied or does not exist to the
+	// reason. Waiting for such a secret is pointless, though Look keeps asking.
+	Refused map[string]string `json:"refused,omitempty"`
 }
 
 // Limits is what an instance type allows on its default network card.
