@@ -48,6 +48,12 @@ type Host struct {
 	NvidiaGPU     bool `json:"nvidiaGPU,omitempty"`
 	// PauseArchive says that the image has /etc/eks/pause.tar.
 	PauseArchive bool `json:"pauseArchive,omitempty"`
+	// Agent is where nodeward is installed. Empty means the package's place.
+	Agent string `json:"agent,omitempty"`
+	// CredentialProvider is the agent's own CredentialProviderVariable.
+	CredentialProvider string `json:"credentialProvider,omitempty"`
+	// Missing lists those of Runc, SOCI and the credential provider that are not installed.
+	Missing []string `json:"missing,omitempty"`
 }
 
 // Lookups are the facts that config calls for, and that take an AWS API call

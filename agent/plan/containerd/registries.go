@@ -1,0 +1,124 @@
+package containerd
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/nodeward/nodeward/agent/config"
+	"github.com/nodeward/nodeward/agent/config/ctrconfig"
+	"github.com/nodeward/nodeward/agent/plan/secret"
+	"github.com/nodeward/nodeward/agent/resource"
+	"github.com/nodeward/nodeward/agent/resource/format"
+)
+
+// anyRegistry is the folder that containerd reads for a registry that has none.
+const anyRegistry = "_default"
+
+// registries plans a hosts.toml for each registry with mirrors or TLS settings,
+// from AgentConfig or inline. containerd reads these at every pull, so a change
+// restarts nothing.
+func (p *planner) registries() {
+	configPath := images("registry", "config_path")
+	dir, _, _ := strings.Cut(p.setting(configPath), ":")
+	inline := ctrconfig.CutInline(p.declared)
+	hosts := map[string]hostsFile{}
+	for name, endpoints := range inline.Mirrors {
+		var file hostsFile
+		for _, endpoint := range endpoints {
+			m := parseMirror(endpoint)
+			m.wholePath, m.tls = m.url.Path != "", inline.TLS[m.url.Host]
+			file.mirrors = append(file.mirrors, m)
+		}
+		hosts[folder(name)] = file
+	}
+	for name, tls := range inline.TLS {
+		hosts[folder(name)] = hostsFile{tls: tls, mirrors: hosts[folder(name)].mirrors}
+	}
+
+	registries := p.cfg.Agent.Registries
+	caPath := func(name string) string {
+		if registries[name].CA == "" {
+			return ""
+		}
+		return path.Join(dir, folder(name), "ca.crt")
+	}
+	for _, name := range slices.Sorted(maps.Keys(registries)) {
+		registry, file := registries[name], hosts[folder(name)]
+		var mirrors []mirror
+		for _, address := range registry.Mirrors {
+			m := parseMirror(address)
+			m.tls = inline.TLS[m.url.Host]
+			m.tls.CA = cmp.Or(caPath(m.url.Host), m.tls.CA, caPath(name))
+			mirrors = append(mirrors, m)
+		}
+		file.mirrors, file.tls.CA = append(mirrors, file.mirrors...), cmp.Or(caPath(name), file.tls.CA)
+		if len(file.mirrors) > 0 || file.tls != (ctrconfig.TLS{}) {
+			hosts[folder(name)] = file
+		}
+		if registry.CA != "" {
+			p.plan.Files = append(p.plan.Files, resource.File{Path: caPath(name), Content: []byte(registry.CA), Mode: 0o644})
+		}
+		p.credentials(name, registry, mirrors)
+	}
+
+	for _, name := range slices.Sorted(maps.Keys(hosts)) {
+		file := hosts[name]
+		if len(file.mirrors) == 0 { // Having a folder must not cost a registry the mirrors of all.
+			file.mirrors = hosts[anyRegistry].mirrors
+		}
+		p.plan.Files = append(p.plan.Files, resource.File{Path: path.Join(dir, name, "hosts.toml"), Content: file.encode(), Mode: 0o644})
+	}
+	if len(hosts) > 0 { // The path is then no add-on's to change, nor the user's to empty.
+		configPath.Set(p.declared, p.setting(configPath))
+	}
+}
+
+// folder returns the name of a registry's folder, which stays inside the parent.
+func folder(registry string) string {
+	switch registry {
+	case "*":
+		return anyRegistry
+	case "registry-1.docker.io":
+		return "docker.io"
+	case "", ".", "..":
+		return "_"
+	}
+	return strings.ReplaceAll(registry, "/", "_")
+}
+
+// credentials puts a registry's password in config.toml, by host: containerd
+// gives it only to that host, and only when challenged. It is for the mirrors
+// that have none of their own, or, without such, for the registry itself.
+func (p *planner) credentials(name string, registry config.Registry, mirrors []mirror) {
+	if registry.Auth == nil {
+		return
+	}
+	password, ok := secret.Value(&p.plan, "registries."+name+".auth", registry.Auth.Password, p.facts.Lookups)
+	if !ok {
+		return
+	}
+	var hosts []string
+	for _, m := range mirrors {
+		if m.url.Host == name || p.cfg.Agent.Registries[m.url.Host].Auth == nil {
+			hosts = append(hosts, m.url.Host)
+		}
+	}
+	if len(hosts) == 0 && name == "docker.io" {
+		hosts = []string{"registry-1.docker.io"}
+	} else if len(hosts) == 0 {
+		hosts = []string{name}
+	}
+	// A file or a parameter as people save it ends in a line break.
+	auth := format.Tree{"username": registry.Auth.Username, "password": strings.TrimRight(password, "\r\n")}
+	for _, host := range hosts {
+		key := images("registry", "configs", host, "auth")
+		if other, taken := key.Get(p.declared).(format.Tree); !taken {
+			key.Set(p.declared, auth)
+		} else if len(format.Changed(other, auth)) > 0 {
+			p.warn("registries.%s.auth is not used for %s, which already has other credentials: containerd keeps one set a host", name, host)
+		}
+	}
+}

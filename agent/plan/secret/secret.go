@@ -1,0 +1,28 @@
+// Package secret gives the plan the values of config's secrets.
+package secret
+
+import (
+	"fmt"
+
+	"github.com/nodeward/nodeward/agent/config"
+	"github.com/nodeward/nodeward/agent/facts"
+	"github.com/nodeward/nodeward/agent/resource"
+)
+
+// Value returns the secret of a field. Where there is none yet, it notes that
+// in p: the node waits for a secret that is on its way, and goes on, degraded,
+// without one that it was refused.
+func Value(p *resource.Plan, field string, s config.Secret, lookups facts.Lookups) (string, bool) {
+	if s.Ref() == "" {
+		return s.Literal, true
+	}
+	if value, ok := lookups.Secrets[s.Ref()]; ok {
+		return value, true
+	}
+	if reason, refused := lookups.Refused[s.Ref()]; refused {
+		p.Warnings = append(p.Warnings, fmt.Sprintf("%s is left out: %s", field, reason))
+	} else {
+		p.Waiting = append(p.Waiting, "the secret of "+field)
+	}
+	return "", false
+}
