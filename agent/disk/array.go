@@ -1,0 +1,170 @@
+package disk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// arrayName is nodeadm's name for the array, so that each takes the other's.
+const (
+	arrayName = "kubernetes"
+	arrayPath = "/dev/md/" + arrayName
+)
+
+// Array is all instance store disks as one device. One that exists is taken as
+// it is, whatever its level.
+type Array struct {
+	// Level is 0 or 10.
+	Level int
+}
+
+func (a Array) String() string { return fmt.Sprintf("RAID%d array", a.Level) }
+
+func (a Array) accept(ctx context.Context, md Device) (Survey, bool) {
+	members := md.related("slaves")
+	if md.attribute("md/level") == "" {
+		return Survey{}, false
+	}
+	var survey Survey
+	if lost := md.attribute("md/degraded"); lost != "" && lost != "0" {
+		survey.Remarks = append(survey.Remarks, fmt.Errorf("the array %s has lost %s of its disks: replace the instance", md, lost))
+	}
+	disks, _ := scanInstanceStore(md.root)
+	for _, d := range disks {
+		if !slices.Contains(members, d) {
+			s, err := d.probe(ctx)
+			if err == nil {
+				err = leftAlone(d, s)
+			}
+			survey.Remarks = append(survey.Remarks, err)
+		}
+	}
+	return survey, slices.ContainsFunc(members, func(d Device) bool { return slices.Contains(disks, d) })
+}
+
+func (a Array) survey(ctx context.Context, p Point) (Survey, error) {
+	disks, err := InstanceStore(ctx, p.Root)
+	if err != nil {
+		return Survey{}, err
+	}
+	// udev assembles what it finds. Let it finish, so as not to race it.
+	_ = await(ctx, func() bool { return !slices.ContainsFunc(disks, func(d Device) bool { return !d.seenByUdev() }) })
+	signatures, err := probeAll(ctx, disks)
+	if err != nil {
+		return Survey{}, err
+	}
+	var members, free, halfMade []Device
+	var remarks []error
+	var uuid string
+	for i, s := range signatures {
+		switch d := disks[i]; {
+		case s.blank():
+			free = append(free, d)
+		case p.halfMade(s):
+			free, halfMade = append(free, d), append(halfMade, d)
+		case s.kind != "linux_raid_member" || s.label != arrayName && !strings.HasSuffix(s.label, ":"+arrayName):
+			remarks = append(remarks, leftAlone(d, s))
+		case uuid != "" && uuid != s.uuid:
+			return Survey{}, fmt.Errorf("%s and %s are of two arrays named %s: erase one with wipefs", members[0], d, arrayName)
+		default:
+			members, uuid = append(members, d), s.uuid
+		}
+	}
+	if len(members) > 0 {
+		return a.surveyExisting(ctx, p, members)
+	}
+	if need := map[int]int{0: 1, 10: 4}[a.Level]; len(free) < need {
+		few := fmt.Errorf("%w: RAID%d takes %d or more blank instance store disks, and there are %d", ErrUnusable, a.Level, need, len(free))
+		return Survey{}, errors.Join(append([]error{few}, remarks...)...)
+	}
+	// What shows through a new array is a leftover, hence -f.
+	return Survey{Format: true, mkfs: []string{"-f"}, assemble: func(ctx context.Context, uuid string) (Device, error) {
+		return a.create(ctx, uuid, free, halfMade)
+	}}, nil
+}
+
+func (a Array) surveyExisting(ctx context.Context, p Point, members []Device) (Survey, error) {
+	if md, ok := running(members); ok {
+		return surveyDevice(ctx, p, md, signature.isXFS)
+	}
+	return Survey{assemble: func(ctx context.Context, _ string) (Device, error) {
+		if err := release(ctx, members); err != nil {
+			return Device{}, err
+		}
+		md, err := mdadm(ctx, members, "--assemble", arrayPath, "--run")
+		if err != nil {
+			err = fmt.Errorf("%w: if a disk is lost, stop and start the instance, or erase the rest with wipefs", err)
+		}
+		return md, err
+	}}, nil
+}
+
+func (a Array) create(ctx context.Context, uuid string, disks, halfMade []Device) (Device, error) {
+	if err := release(ctx, halfMade); err != nil {
+		return Device{}, err
+	}
+	for _, d := range halfMade {
+		if _, err := run(ctx, "mdadm", "--zero-superblock", d.path()); err != nil {
+			return Device{}, err
+		}
+	}
+	// --force allows a single disk. Mirrors need no first sync, which takes hours:
+	// a file system reads only what it wrote. The host's name may yet change.
+	md, err := mdadm(ctx, disks, "--create", arrayPath, "--run", "--force", "--assume-clean", "--homehost=any", "--metadata=1.2",
+		"--name="+arrayName, "--uuid="+uuid, "--level="+strconv.Itoa(a.Level), "--raid-devices="+strconv.Itoa(len(disks)))
+	if err != nil {
+		return md, err
+	}
+	// Without this file, nodeadm would create the array anew, were it to come back.
+	path := filepath.Join("/", md.root, ".aws/mdadm.conf")
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err == nil { //nolint:gosec // As nodeadm makes it.
+		_ = os.WriteFile(path, fmt.Appendf(nil, "ARRAY %s UUID=%s\n", arrayPath, uuid), 0o600) // A read-only / is no reason to fail.
+	}
+	return md, nil
+}
+
+// mdadm runs a command that starts an array of members, and returns the array.
+func mdadm(ctx context.Context, members []Device, args ...string) (Device, error) {
+	args = append([]string{"mdadm"}, args...)
+	for _, d := range members {
+		args = append(args, d.path())
+	}
+	if _, err := run(ctx, args...); err != nil {
+		return Device{}, err
+	}
+	md, ok := running(members)
+	if !ok {
+		return md, fmt.Errorf("the array of %s did not start", members)
+	}
+	return md, nil
+}
+
+// running finds an array by its members, since its name and number vary.
+func running(members []Device) (Device, bool) {
+	for _, d := range members {
+		for _, md := range d.related("holders") {
+			if state := md.attribute("md/array_state"); state != "" && state != "inactive" && state != "clear" {
+				return md, true
+			}
+		}
+	}
+	return Device{}, false
+}
+
+// release stops the arrays that hold members. One that is mounted refuses.
+func release(ctx context.Context, members []Device) error {
+	for _, d := range members {
+		for _, md := range d.related("holders") {
+			if _, err := run(ctx, "mdadm", "--stop", md.path()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
