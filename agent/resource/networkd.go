@@ -1,0 +1,80 @@
+package resource
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/godbus/dbus/v5"
+
+	"github.com/nodeward/nodeward/agent/nic"
+)
+
+// Networkd says that systemd-networkd has read File, which has it leave alone
+// all cards but the primary. It is reloaded, and never restarted: a reload
+// touches only the links whose file changed.
+type Networkd struct {
+	Order
+	File, Primary string
+}
+
+// NetworkdID is the ID of the Networkd.
+const NetworkdID ID = "networkd:cards"
+
+// ID implements Resource.
+func (Networkd) ID() ID { return NetworkdID }
+
+// Check implements Resource.
+func (n Networkd) Check(_ context.Context, m *Machine) (*Change, error) {
+	// networkd will not say what it has read, so a stamp has the file's time.
+	stamp := m.Path("/run/nodeward/networkd-loaded")
+	file, err := os.Stat(m.Path(n.File))
+	if err != nil {
+		return nil, nil //nolint:nilerr // The File reports that.
+	}
+	version := file.ModTime().UTC().String()
+	if loaded, _ := os.ReadFile(stamp); string(loaded) == version { //nolint:gosec // A fixed path.
+		return nil, nil
+	}
+	if _, ok := nic.Find(m.Root, n.Primary); !ok {
+		return nil, nil
+	}
+	return &Change{Summary: "has not read " + n.File, Apply: func(ctx context.Context) error {
+		if err := n.reload(ctx, m); err != nil {
+			return unlessBooting(fmt.Errorf("reloading systemd-networkd: %w", err))
+		}
+		if err := os.MkdirAll(filepath.Dir(stamp), 0o755); err != nil { //nolint:gosec // The agent's socket is there.
+			return err
+		}
+		return os.WriteFile(stamp, []byte(version), 0o600)
+	}}, nil
+}
+
+func (n Networkd) reload(ctx context.Context, m *Machine) error {
+	state, err := m.Systemd.State(ctx, "systemd-networkd.service")
+	if err != nil || state.Stopped() {
+		return err // It reads the file if it ever starts.
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	// Before systemd 252 the unit has no reload, and systemd would restart it.
+	bus, err := dbus.Connect("unix:path="+m.Path("/run/dbus/system_bus_socket"), dbus.WithContext(ctx))
+	if err != nil {
+		return err
+	}
+	defer bus.Close()
+	const name = "org.freedesktop.network1"
+	if err := bus.Object(name, "/org/freedesktop/network1").CallWithContext(ctx, name+".Manager.Reload", 0).Err; err != nil {
+		return err
+	}
+	// It answers first and lets go after, taking its addresses with it. A file
+	// that sorts before ours is the user's choice, and keeps its card.
+	held := func(card nic.Card) bool { return card.MAC != n.Primary && card.NetworkFile() > filepath.Base(n.File) }
+	for ctx.Err() == nil && slices.ContainsFunc(nic.Cards(m.Root), held) {
+		time.Sleep(10 * time.Millisecond)
+	}
+	return nil
+}
