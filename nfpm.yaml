@@ -18,6 +18,12 @@ contents:
   - src: units/*.service
     dst: /usr/lib/systemd/system/
     file_info: {mode: 0644}
+  - src: units/networkd.conf
+    dst: /usr/lib/systemd/networkd.conf.d/80-nodeward.conf
+    file_info: {mode: 0644}
+  - src: units/default-link.conf
+    dst: /usr/lib/systemd/network/99-default.link.d/80-nodeward.conf
+    file_info: {mode: 0644}
 
 overrides:
   deb:

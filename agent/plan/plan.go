@@ -8,6 +8,8 @@ import (
 	"github.com/nodeward/nodeward/agent/plan/containerd"
 	"github.com/nodeward/nodeward/agent/plan/host"
 	"github.com/nodeward/nodeward/agent/plan/kubelet"
+	"github.com/nodeward/nodeward/agent/plan/network"
+	"github.com/nodeward/nodeward/agent/plan/storage"
 	"github.com/nodeward/nodeward/agent/resource"
 )
 
@@ -32,6 +34,8 @@ func Build(cfg config.Config, f facts.Facts) (resource.Plan, error) {
 		return resource.Plan{}, err
 	}
 	p.Add(node)
+	p.Add(storage.Plan(cfg, f))
+	p.Add(network.Plan(f.Links))
 
 	// The host comes last: it must know which paths are taken, and which mounts to wait for.
 	p.Add(host.Plan(cfg, f, p))

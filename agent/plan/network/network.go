@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/facts"
 	"github.com/nodeward/nodeward/agent/nic"
 	"github.com/nodeward/nodeward/agent/resource"
@@ -35,14 +34,14 @@ Unmanaged=yes
 `
 
 // Plan returns the links of the launch, and keeps networkd off all but the primary.
-func Plan(_ config.Config, f facts.Facts) resource.Plan {
-	primary := f.Links.Primary
+func Plan(links facts.Links) resource.Plan {
+	primary := links.Primary
 	if primary.MAC == "" {
 		return resource.Plan{}
 	}
 	file := resource.File{Path: unmanagedPath, Mode: 0o644, Content: fmt.Appendf(nil, unmanaged, strings.ReplaceAll(primary.MAC, ":", ""))}
 	networkd := resource.Networkd{File: unmanagedPath, Primary: primary.MAC}
-	if f.Links.Crowded {
+	if links.Crowded {
 		// Until then, the image's config gives every card an equal default route.
 		networkd.Blocks = []resource.ID{resource.UnitID(resource.Kubelet)}
 	} else {
@@ -50,10 +49,10 @@ func Plan(_ config.Config, f facts.Facts) resource.Plan {
 		networkd.Order = resource.Order{Phase: resource.Run, Needs: []resource.ID{resource.UnitID(resource.Containerd)}}
 	}
 	plan := resource.Plan{Files: []resource.File{file}, Resources: []resource.Resource{networkd}}
-	for _, link := range f.Links.Secondary {
+	for _, link := range links.Secondary {
 		plan.Resources = append(plan.Resources, secondaryLink(link, primary))
 	}
-	if link := primaryLink(primary, f.Links.Secondary); len(link.Rules) > 0 {
+	if link := primaryLink(primary, links.Secondary); len(link.Rules) > 0 {
 		plan.Resources = append(plan.Resources, link)
 	}
 	return plan
