@@ -39,6 +39,18 @@ func File(path, content string) Option { return func(l *launch) { l.files[path] 
 // CloudInit enables cloud-init, under Debian's order of units.
 func CloudInit() Option { return func(l *launch) { l.cloudInit = true } }
 
+// AmazonOrder enables cloud-init under Amazon Linux's order of units: none of its stages holds
+// up sysinit.target, and the last does not wait for multi-user.target.
+func AmazonOrder() Option {
+	return func(l *launch) {
+		CloudInit()(l)
+		Bake(`cd /usr/lib/systemd/system
+			sed -i '/^DefaultDependencies=no/d' cloud-init-local.service
+			sed -i '/^Before=sysinit.target/d' cloud-init-local.service cloud-init.service
+			sed -i '/^After=multi-user.target/d' cloud-final.service`)(l)
+	}
+}
+
 // Containerd1 gives the image Debian's containerd 1.x in place of 2.x.
 func Containerd1() Option { return func(l *launch) { l.containerd1 = true } }
 
