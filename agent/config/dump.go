@@ -3,8 +3,11 @@ package config
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -14,39 +17,84 @@ import (
 
 // Dump writes a loaded config as a NodeConfig and, if there is more to say, an
 // AgentConfig, which Load reads back as c. It hides nothing: see Redacted.
-func Dump(c Config) ([]byte, error) {
-	c = c.Clone()
-	for i, flag := range c.Node.Kubelet.Flags {
-		c.Node.Kubelet.Flags[i] = kubeletrules.Quote(flag)
-	}
-	out, err := Document(NodeKind, NodeAPIVersion, c.Node)
-	if err != nil || reflect.ValueOf(c.Agent).IsZero() {
-		return out, err
-	}
-	agent, err := Document(AgentKind, AgentAPIVersion, c.Agent)
-	return append(append(out, "---\n"...), agent...), err
-}
+func Dump(c Config) ([]byte, error) { return dump(c, "---\n", encodeYAML) }
+
+// DumpJSON is Dump with a JSON object for each document.
+func DumpJSON(c Config) ([]byte, error) { return dump(c, "", encodeJSON) }
 
 // Document writes one YAML document with the spec as it stands.
 func Document[Spec NodeSpec | AgentSpec](kind, apiVersion string, spec Spec) ([]byte, error) {
-	data, err := json.Marshal(struct {
-		APIVersion string `json:"apiVersion"`
-		Kind       string `json:"kind"`
-		Spec       Spec   `json:"spec"`
-	}{apiVersion, kind, spec})
+	return encodeYAML(document{apiVersion, kind, spec})
+}
+
+type document struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Spec       any    `json:"spec"`
+}
+
+func dump(c Config, separator string, encode func(document) ([]byte, error)) ([]byte, error) {
+	c = c.Clone()
+	flags := append(c.Node.Kubelet.Flags, takeNodeFlags(&c.Agent.Node)...)
+	for i, flag := range flags {
+		flags[i] = kubeletrules.Quote(flag)
+	}
+	c.Node.Kubelet.Flags = flags
+	out, err := encode(document{NodeAPIVersion, NodeKind, c.Node})
+	if err != nil || reflect.ValueOf(c.Agent).IsZero() {
+		return out, err
+	}
+	agent, err := encode(document{AgentAPIVersion, AgentKind, c.Agent})
+	return append(append(out, separator...), agent...), err
+}
+
+// takeNodeFlags moves labels and taints back to kubelet's flags, so that the
+// dump of a NodeConfig is one that nodeadm reads too. Placeholders stay behind.
+func takeNodeFlags(node *Node) (flags []string) {
+	var labels []string
+	for _, key := range slices.Sorted(maps.Keys(node.Labels)) {
+		if value := node.Labels[key]; !strings.Contains(value, "<") {
+			labels = append(labels, key+"="+value)
+			delete(node.Labels, key)
+		}
+	}
+	if len(labels) > 0 {
+		flags = append(flags, "--"+kubeletrules.LabelsFlag+"="+strings.Join(labels, ","))
+	}
+	if len(node.Taints) > 0 {
+		flags = append(flags, "--"+kubeletrules.TaintsFlag+"="+strings.Join(node.Taints, ","))
+	}
+	if node.Taints = nil; len(node.Labels) == 0 {
+		node.Labels = nil
+	}
+	return flags
+}
+
+func encodeJSON(d document) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(d); err != nil {
+		return nil, fmt.Errorf("writing the %s: %w", d.Kind, err)
+	}
+	return out.Bytes(), nil
+}
+
+func encodeYAML(d document) ([]byte, error) {
+	data, err := encodeJSON(d)
 	if err != nil {
-		return nil, fmt.Errorf("writing the %s: %w", kind, err)
+		return nil, err
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	if err := encoder.Encode(toYAML(decoder)); err != nil {
-		return nil, fmt.Errorf("writing the %s: %w", kind, err)
+	if err := errors.Join(encoder.Encode(toYAML(decoder)), encoder.Close()); err != nil {
+		return nil, fmt.Errorf("writing the %s: %w", d.Kind, err)
 	}
-	err = encoder.Close()
-	return out.Bytes(), err
+	return out.Bytes(), nil
 }
 
 // toYAML reads one value of valid JSON, and keeps the order of its keys.
