@@ -13,6 +13,7 @@ type Machine struct {
 	Root    string
 	Systemd Systemd
 	Images  Images
+	Node    Node
 }
 
 // Path returns where the node's path is, under Root.
