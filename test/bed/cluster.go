@@ -65,7 +65,7 @@ func NewCluster(t T) *Cluster {
 
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(cert)
-	c.client = &http.Client{Timeout: time.Minute, Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
+	c.client = &http.Client{Timeout: 10 * time.Minute, Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
 
 	file := func(name, content string) string {
 		path := filepath.Join(c.dir, name)

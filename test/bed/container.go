@@ -83,3 +83,13 @@ func (n *Node) nspawn(args ...string) []string {
 		"--register=no", "--keep-unit", "--resolv-conf=off", "--timezone=off", "--link-journal=no",
 	}, args...)
 }
+
+// HostPath returns the path by which the test itself reaches a file of a [Container], for when
+// a script would be too slow. It does not see /run, or what the node has mounted.
+func (n *Node) HostPath(t T, path string) string {
+	t.Helper()
+	if _, ok := n.hardware.(*container); !ok {
+		t.Fatalf("test bed: only a container's files are in reach of the host")
+	}
+	return n.path("root" + path)
+}
