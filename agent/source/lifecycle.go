@@ -75,6 +75,8 @@ type signal struct {
 
 	notices []Notice
 	failed  bool
+	// missed says that the last read found nothing where there had been notices.
+	missed bool
 }
 
 // NewLifecycle returns a Lifecycle that knows of no notice yet.
@@ -90,12 +92,12 @@ func NewLifecycle(client *cloud.Client) *Lifecycle {
 }
 
 // Notices returns the notices in force, the most pressing first. Where a read
-// fails the last answer stands, and comes with the error. A 404 withdraws
-// nothing either: EC2 ends a notice by changing it.
+// fails the last answer stands, and comes with the error. It takes two 404s
+// in a row to withdraw a notice.
 func (l *Lifecycle) Notices(ctx context.Context) (notices []Notice, err error) {
 	for i := range l.signals {
 		s := &l.signals[i]
-		if l.polls%s.every == 0 || s.failed {
+		if l.polls%s.every == 0 || s.failed || s.missed {
 			readErr := s.read(ctx, l.client)
 			s.failed, err = readErr != nil, cmp.Or(err, readErr)
 		}
@@ -110,7 +112,11 @@ func (l *Lifecycle) Warmed() bool { return l.warmed }
 
 func (s *signal) read(ctx context.Context, client *cloud.Client) error {
 	text, err := client.Metadata(ctx, s.path)
-	if errors.Is(err, cloud.ErrNotFound) {
+	absent := errors.Is(err, cloud.ErrNotFound)
+	if absent && s.missed {
+		s.notices = nil
+	}
+	if s.missed = absent && len(s.notices) > 0; absent {
 		return nil
 	} else if err != nil {
 		return err

@@ -32,15 +32,19 @@ type TagService interface {
 type Tags struct {
 	service TagService
 	random  func() float64
+	now     func() time.Time
 
 	// known is nil until there has been a reply to believe.
 	known map[string]string
-	// inIMDS says that known came from there.
-	inIMDS bool
 	// doubted says that the last reply may have been a dropped one.
 	doubted bool
-	// deferAPI keeps a fleet whose agents restart together from calling together.
-	deferAPI bool
+
+	// apiDue is the earliest time for the next API call, however often Poll is
+	// called. It is zero until the API is needed.
+	apiDue time.Time
+	// apiTags and apiErr are the last believed reply, whole, and the last error.
+	apiTags map[string]string
+	apiErr  error
 	// patience is the wait after a call that left the tags unknown.
 	patience time.Duration
 }
@@ -48,7 +52,7 @@ type Tags struct {
 // NewTags returns a poller that starts from the tags that an earlier run of the
 // agent knew, if any.
 func NewTags(service TagService, remembered map[string]string) *Tags {
-	return &Tags{service: service, random: rand.Float64, known: remembered, deferAPI: remembered != nil, patience: tagInterval}
+	return &Tags{service: service, random: rand.Float64, now: time.Now, known: remembered, patience: tagInterval}
 }
 
 // Poll returns the tags that cfg has a use for, and how long to wait before the
@@ -61,26 +65,29 @@ func (t *Tags) Poll(ctx context.Context, cfg config.Config) (tags map[string]str
 		t.doubted = false
 		return t.known, tagInterval, err
 	case listed || cfg.Agent.Tags == nil:
+		t.apiDue, t.apiTags, t.apiErr = time.Time{}, nil, nil
 		if !t.believe(tags, listed) {
 			return t.known, tagRequestCost, nil
 		}
-		t.inIMDS = listed
 		return t.known, max(tagInterval, time.Duration(1+len(tags))*tagRequestCost), nil
-	case t.inIMDS:
-		// Give IMDS a second chance before settling for the slow way.
-		t.inIMDS = false
-		return t.known, tagRequestCost, nil
-	case t.deferAPI:
-		t.deferAPI = false
-		return t.known, max(tagInterval, time.Duration(t.random()*float64(apiInterval))), nil
 	}
 
-	err = t.fromAPI(ctx, cfg)
-	next = apiInterval
-	if t.known == nil {
-		next, t.patience = t.patience, min(4*t.patience, apiInterval)
+	if t.apiDue.IsZero() {
+		// Only a node that knows nothing asks at once. The others got here by a
+		// restart or a change of config, which a whole fleet goes through together.
+		t.apiDue, t.doubted = t.now(), false
+		if t.known != nil {
+			t.apiDue = t.apiDue.Add(tagInterval + time.Duration(t.random()*float64(apiInterval)))
+		}
 	}
-	return t.known, time.Duration((0.5 + t.random()) * float64(next)), err
+	if !t.now().Before(t.apiDue) {
+		t.askAPI(ctx)
+	}
+	if t.apiTags != nil {
+		t.known = maps.Clone(t.apiTags)
+		maps.DeleteFunc(t.known, func(key, _ string) bool { return !wanted(key, cfg) })
+	}
+	return t.known, min(tagInterval, t.apiDue.Sub(t.now())), t.apiErr
 }
 
 // fromIMDS also reports whether IMDS lists any tag at all, wanted or not.
@@ -101,22 +108,21 @@ func (t *Tags) fromIMDS(ctx context.Context, cfg config.Config) (tags map[string
 	return tags, keys != "", nil
 }
 
-func (t *Tags) fromAPI(ctx context.Context, cfg config.Config) error {
+func (t *Tags) askAPI(ctx context.Context) {
 	tags, err := t.service.Tags(ctx)
-	if err != nil {
-		t.doubted = false
-		return err
+	empty := err == nil && len(tags) == 0
+	if err == nil && (!empty || t.doubted) {
+		t.apiTags = tags
 	}
-	listed := len(tags) > 0
-	maps.DeleteFunc(tags, func(key, _ string) bool { return !wanted(key, cfg) })
-	if listed {
-		t.doubted = true // The API sends values with their keys, so an empty one is real.
+	t.doubted, t.apiErr = empty, err
+	wait := apiInterval
+	if t.known == nil && t.apiTags == nil {
+		wait, t.patience = t.patience, min(4*t.patience, apiInterval)
 	}
-	t.believe(tags, listed)
-	return nil
+	t.apiDue = t.now().Add(time.Duration((0.5 + t.random()) * float64(wait)))
 }
 
-// believe takes a reply for the truth, unless it would lose something through
+// believe takes IMDS's reply for the truth, unless it would lose something through
 // being empty: that takes two such replies in a row.
 func (t *Tags) believe(tags map[string]string, listed bool) bool {
 	loses := !listed && (t.known == nil || len(t.known) > 0)
