@@ -31,6 +31,7 @@ func GatherHost(ctx context.Context, root string) (Host, error) {
 	if m.has("/sys/fs/cgroup/cgroup.controllers") {
 		host.Cgroups = "v2"
 	}
+	m.findPrograms(&host)
 	devices, _ := os.ReadDir(m.path("/sys/bus/pci/devices"))
 	host.NvidiaGPU = slices.ContainsFunc(devices, func(device os.DirEntry) bool {
 		return m.text("/sys/bus/pci/devices/"+device.Name()+"/vendor") == nvidiaVendor

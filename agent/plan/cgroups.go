@@ -18,8 +18,13 @@ const CgroupsLabel = "nodeward.dev/cgroups"
 // one cgroup driver for both daemons, whichever of them the user told.
 func agreeOnCgroups(cfg config.Config, host facts.Host) (_ config.Config, warnings []string, err error) {
 	wanted, running := cfg.Agent.Host.Cgroups, host.Cgroups
+	refusesV1 := running == "v1" && host.Kubelet.AtLeast(1, 35)
+	if wanted == "" && refusesV1 && kubelet.Declared(cfg.Node.Kubelet, "failCgroupV1", "--fail-cgroupv1") != "false" {
+		warnings = append(warnings, "the machine runs cgroup v1, on which kubelet does not start from 1.35 on: "+
+			"use an image with cgroup v2, or set host.cgroups to v1")
+	}
 	if wanted == "" || running == "" {
-		return cfg, nil, nil
+		return cfg, warnings, nil
 	}
 	if wanted != running {
 		argument := map[string]int{"v1": 0, "v2": 1}[wanted]
@@ -31,7 +36,7 @@ func agreeOnCgroups(cfg config.Config, host facts.Host) (_ config.Config, warnin
 	cfg.Agent.Node.Labels = labels
 
 	settings := config.Tree{}
-	if running == "v1" && host.Kubelet.AtLeast(1, 35) {
+	if refusesV1 {
 		settings["failCgroupV1"] = false
 	}
 	ofKubelet := kubelet.Declared(cfg.Node.Kubelet, "cgroupDriver", "--cgroup-driver")

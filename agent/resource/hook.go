@@ -21,6 +21,9 @@ type Hook struct {
 	// Optional lets the node go on if the command fails, and it is not tried
 	// again in this boot. Any other is tried until it succeeds.
 	Optional bool
+	// Awaits names what the command may need and the plan still lacks. Until that
+	// is there the hook does not run, and holds up what it blocks.
+	Awaits string
 }
 
 // ID implements Resource.
@@ -33,8 +36,11 @@ func (h Hook) Check(_ context.Context, m *Machine) (*Change, error) {
 	if m.marked(done) {
 		return nil, nil
 	}
-	if reason, err := os.ReadFile(m.Path(markerDir + failed)); err == nil {
+	if reason, err := os.ReadFile(m.Path(failed)); err == nil {
 		return nil, fmt.Errorf("%w: %s", ErrSkipped, reason)
+	}
+	if h.Awaits != "" {
+		return nil, fmt.Errorf("the hook %s waits for %s", h.Name, h.Awaits)
 	}
 	return &Change{Summary: "has not run in this boot", Apply: func(ctx context.Context) error {
 		// The command is in a file because anyone can read a unit's command line.
@@ -45,7 +51,7 @@ func (h Hook) Check(_ context.Context, m *Machine) (*Change, error) {
 			Unit:        "nodeward-hook-" + h.Name + ".service",
 			Description: "nodeward hook " + h.Name,
 			// The unit leaves the marker itself, since the agent may be gone by then.
-			Args:    []string{"/bin/sh", "-c", `[ -e "$2" ] || { /bin/bash -e "$1" && : >"$2"; }`, h.Name, m.Path(markerDir + script), m.Path(markerDir + done)},
+			Args:    []string{"/bin/sh", "-c", `[ -e "$2" ] || { /bin/bash -e "$1" && : >"$2"; }`, h.Name, m.Path(script), m.Path(done)},
 			Timeout: h.Timeout,
 		})
 		if err == nil || ctx.Err() != nil {

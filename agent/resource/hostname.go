@@ -49,6 +49,8 @@ func (h HostName) Check(_ context.Context, m *Machine) (*Change, error) {
 	return &Change{
 		Summary: "not as wanted in " + path,
 		Diff:    udiff.Unified(path, path, string(current), others+ours),
-		Apply:   func(context.Context) error { return renameio.WriteFile(m.Path(path), []byte(others+ours), 0o644) },
+		Apply: func(context.Context) error {
+			return renameio.WriteFile(m.Path(path), []byte(others+ours), 0o644, renameio.WithTempDir(m.Path("/etc")))
+		},
 	}, nil
 }

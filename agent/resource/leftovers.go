@@ -13,6 +13,8 @@ import (
 type Leftovers struct {
 	Order
 	Paths []string
+	// Tasks is the folder in which containerd keeps the containers that run.
+	Tasks string
 }
 
 // ID implements Resource.
@@ -25,7 +27,7 @@ func (l Leftovers) Check(ctx context.Context, m *Machine) (*Change, error) {
 		return err != nil
 	})
 	// systemd may have forgotten that a stopped kubelet ran, but its pods still do.
-	tasks, _ := os.ReadDir(m.Path("/run/containerd/io.containerd.runtime.v2.task/k8s.io"))
+	tasks, _ := os.ReadDir(m.Path(l.Tasks))
 	if len(found) == 0 || len(tasks) > 0 {
 		return nil, nil
 	}

@@ -2,33 +2,56 @@ package resource
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/google/renameio/v2"
 )
 
-// markerDir holds a file for each thing that has happened in this boot. It
-// outlives the agent, and not the boot.
-const markerDir = "/run/nodeward/"
+// Resources are plain data, so what one must remember it keeps in small files
+// that only root can read.
+const (
+	// bootNotes outlive the agent, and not the boot.
+	bootNotes = "/run/nodeward/"
+	// undoNotes say how to take back what a resource did, once it leaves the plan.
+	undoNotes = "/var/lib/nodeward/undo/"
+)
 
-// marker returns a name, in a kind's folder, that stands for parts.
+// marker returns the path of a note which says that, in this boot, the thing of
+// a kind that parts stand for has happened.
 func marker(kind string, parts ...string) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
-	return fmt.Sprintf("%s/%x", kind, sum[:12])
+	return fmt.Sprintf("%s%s/%x", bootNotes, kind, sum[:12])
 }
 
-func (m *Machine) marked(name string) bool {
-	_, err := os.Lstat(m.Path(markerDir + name))
+func (m *Machine) marked(path string) bool {
+	_, err := os.Lstat(m.Path(path))
 	return err == nil
 }
 
-func (m *Machine) mark(name string) error { return m.note(name, "") }
+func (m *Machine) mark(path string) error { return m.note(path, "") }
 
-// note writes a marker with text, which only root can read.
-func (m *Machine) note(name, text string) error {
-	path := m.Path(markerDir + name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil { //nolint:gosec // Anyone may reach the socket beside it.
+func (m *Machine) note(path, text string) error {
+	dir := filepath.Dir(m.Path(path))
+	if err := os.MkdirAll(dir, 0o755); err != nil { //nolint:gosec // Anyone may reach the agent's socket, in a parent.
 		return err
 	}
-	return os.WriteFile(path, []byte(text), 0o600)
+	return renameio.WriteFile(m.Path(path), []byte(text), 0o600, renameio.WithTempDir(dir))
+}
+
+// notes lists the names of the notes in a folder.
+func (m *Machine) notes(dir string) (names []string, err error) {
+	entries, err := os.ReadDir(m.Path(dir))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		if entry.Name()[0] != '.' { // A write that was cut short.
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
 }

@@ -17,6 +17,8 @@ type Sysctl struct {
 	Name, Value string
 	// Optional lets the node go on without it.
 	Optional bool
+	// Undo keeps the value that it had, for FormerSysctls.
+	Undo bool
 }
 
 // SysctlName spells a name with dots between its parts, and so with a slash for
@@ -43,14 +45,21 @@ func (s Sysctl) Check(_ context.Context, m *Machine) (*Change, error) {
 		return nil, nil
 	}
 	return &Change{Summary: fmt.Sprintf("is %s, not %s", current, s.Value), Apply: func(context.Context) error {
-		if err := writeSysctl(m, s.Name, s.Value); err != nil {
-			return skippedIf(s.Optional, err)
-		}
-		if echoed, err := readSysctl(m, s.Name); err == nil && echoed != s.Value {
-			return m.mark(s.echo(echoed))
-		}
-		return nil
+		return skippedIf(s.Optional, s.set(m, current))
 	}}, nil
+}
+
+func (s Sysctl) set(m *Machine, current string) error {
+	if err := s.remember(m, current, s.Value); err != nil {
+		return err
+	}
+	if err := writeSysctl(m, s.Name, s.Value); err != nil {
+		return err
+	}
+	if shown, err := readSysctl(m, s.Name); err == nil && shown != s.Value {
+		return errors.Join(s.remember(m, current, shown), m.mark(s.echo(shown)))
+	}
+	return nil
 }
 
 // echo is the marker which says that the kernel shows Value as shown: it gives

@@ -22,19 +22,18 @@ type SysctlDefaults struct {
 	Values map[string]string
 }
 
-const sysctlDefaultsSet = "sysctl/defaults"
-
 // ID implements Resource.
 func (SysctlDefaults) ID() ID { return "sysctl:defaults" }
 
 // Check implements Resource.
 func (d SysctlDefaults) Check(_ context.Context, m *Machine) (*Change, error) {
-	if m.marked(sysctlDefaultsSet) {
+	due := slices.DeleteFunc(slices.Sorted(maps.Keys(d.Values)), func(name string) bool { return m.marked(marker("sysctl", name)) })
+	if len(due) == 0 {
 		return nil, nil
 	}
 	return &Change{Summary: "not set in this boot", Apply: func(context.Context) error {
 		configured := configuredSysctls(m)
-		for _, name := range slices.Sorted(maps.Keys(d.Values)) {
+		for _, name := range due {
 			current, err := readSysctl(m, name)
 			value := d.Values[name]
 			have, _ := strconv.Atoi(current)
@@ -46,8 +45,11 @@ func (d SysctlDefaults) Check(_ context.Context, m *Machine) (*Change, error) {
 			case have < want && !configured[name]:
 				_ = writeSysctl(m, name, value)
 			}
+			if err := m.mark(marker("sysctl", name)); err != nil {
+				return skippedIf(true, err)
+			}
 		}
-		return m.mark(sysctlDefaultsSet)
+		return nil
 	}}, nil
 }
 

@@ -25,7 +25,7 @@ func defaults(host facts.Host) ctrconfig.Config {
 	}
 	return ctrconfig.Config{
 		"root":  "/var/lib/containerd",
-		"state": "/run/containerd",
+		"state": defaultState,
 		"grpc":  format.Tree{"address": defaultSocket},
 		"plugins": format.Tree{
 			ctrconfig.Images: format.Tree{

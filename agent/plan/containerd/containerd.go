@@ -18,7 +18,8 @@ const (
 	ConfigPath      = "/etc/containerd/config.toml"
 	RuntimeSpecPath = "/etc/containerd/base-runtime-spec.json"
 	HostsDir        = "/etc/containerd/certs.d"
-	defaultSocket   = "/run/containerd/containerd.sock"
+	defaultState    = "/run/containerd"
+	defaultSocket   = defaultState + "/containerd.sock"
 )
 
 // Sockets are where kubelet finds the CRI.
@@ -55,9 +56,16 @@ func Plan(cfg config.Config, f facts.Facts) (resource.Plan, Sockets, error) {
 }
 
 // Socket returns where containerd listens under cfg.
-func Socket(cfg config.Config) string {
+func Socket(cfg config.Config) string { return settingOr(cfg, defaultSocket, "grpc", "address") }
+
+// TaskDir returns the folder that has an entry for each of kubelet's containers.
+func TaskDir(cfg config.Config) string {
+	return settingOr(cfg, defaultState, "state") + "/io.containerd.runtime.v2.task/k8s.io"
+}
+
+func settingOr(cfg config.Config, fallback string, key ...string) string {
 	declared, _ := ctrconfig.Parse(cfg.Node.Containerd.Config) // Plan reports the error.
-	return cmp.Or(text(declared, format.Key{"grpc", "address"}), defaultSocket)
+	return cmp.Or(text(declared, key), fallback)
 }
 
 // setting returns the string that config.toml will have at key.

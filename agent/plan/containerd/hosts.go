@@ -1,6 +1,7 @@
 package containerd
 
 import (
+	"net/netip"
 	"net/url"
 	"strings"
 
@@ -23,17 +24,22 @@ type mirror struct {
 	tls       ctrconfig.TLS
 }
 
-// parseMirror reads an address as containerd does: with no scheme it is HTTPS.
+// parseMirror reads an address as containerd does: with no scheme it is HTTPS,
+// but on loopback, and credentials in it count for nothing.
 func parseMirror(address string) mirror {
 	scheme, rest, hasScheme := strings.Cut(address, "://")
 	if !hasScheme {
 		scheme, rest = "https", address
 	}
-	host, path, _ := strings.Cut(strings.TrimRight(rest, "/"), "/")
+	host, path, _ := strings.Cut(strings.TrimRight(rest[strings.LastIndexByte(rest, '@')+1:], "/"), "/")
 	if path != "" {
 		path = "/" + path
 	}
-	return mirror{url: url.URL{Scheme: scheme, Host: host, Path: path}, wholePath: strings.Contains(path, "/v2/")}
+	u := url.URL{Scheme: scheme, Host: host, Path: path}
+	if addr, _ := netip.ParseAddr(u.Hostname()); !hasScheme && (addr.IsLoopback() || u.Hostname() == "localhost") {
+		u.Scheme = "http"
+	}
+	return mirror{url: u, wholePath: strings.Contains(path, "/v2/")}
 }
 
 type hostSettings struct {

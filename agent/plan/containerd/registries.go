@@ -7,11 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/config/ctrconfig"
-	"github.com/nodeward/nodeward/agent/plan/secret"
 	"github.com/nodeward/nodeward/agent/resource"
-	"github.com/nodeward/nodeward/agent/resource/format"
 )
 
 // anyRegistry is the folder that containerd reads for a registry that has none.
@@ -25,17 +22,17 @@ func (p *planner) registries() {
 	dir, _, _ := strings.Cut(p.setting(configPath), ":")
 	inline := ctrconfig.CutInline(p.declared)
 	hosts := map[string]hostsFile{}
-	for name, endpoints := range inline.Mirrors {
-		var file hostsFile
-		for _, endpoint := range endpoints {
+	for _, name := range slices.Sorted(maps.Keys(inline.Mirrors)) {
+		file := hosts[folder(name)]
+		for _, endpoint := range inline.Mirrors[name] {
 			m := parseMirror(endpoint)
 			m.wholePath, m.tls = m.url.Path != "", inline.TLS[m.url.Host]
 			file.mirrors = append(file.mirrors, m)
 		}
 		hosts[folder(name)] = file
 	}
-	for name, tls := range inline.TLS {
-		hosts[folder(name)] = hostsFile{tls: tls, mirrors: hosts[folder(name)].mirrors}
+	for _, name := range slices.Sorted(maps.Keys(inline.TLS)) {
+		hosts[folder(name)] = hostsFile{tls: inline.TLS[name], mirrors: hosts[folder(name)].mirrors}
 	}
 
 	registries := p.cfg.Agent.Registries
@@ -43,7 +40,7 @@ func (p *planner) registries() {
 		if registries[name].CA == "" {
 			return ""
 		}
-		return path.Join(dir, folder(name), "ca.crt")
+		return path.Join(dir, name, "ca.crt")
 	}
 	for _, name := range slices.Sorted(maps.Keys(registries)) {
 		registry, file := registries[name], hosts[folder(name)]
@@ -87,38 +84,4 @@ func folder(registry string) string {
 		return "_"
 	}
 	return strings.ReplaceAll(registry, "/", "_")
-}
-
-// credentials puts a registry's password in config.toml, by host: containerd
-// gives it only to that host, and only when challenged. It is for the mirrors
-// that have none of their own, or, without such, for the registry itself.
-func (p *planner) credentials(name string, registry config.Registry, mirrors []mirror) {
-	if registry.Auth == nil {
-		return
-	}
-	password, ok := secret.Value(&p.plan, "registries."+name+".auth", registry.Auth.Password, p.facts.Lookups)
-	if !ok {
-		return
-	}
-	var hosts []string
-	for _, m := range mirrors {
-		if m.url.Host == name || p.cfg.Agent.Registries[m.url.Host].Auth == nil {
-			hosts = append(hosts, m.url.Host)
-		}
-	}
-	if len(hosts) == 0 && name == "docker.io" {
-		hosts = []string{"registry-1.docker.io"}
-	} else if len(hosts) == 0 {
-		hosts = []string{name}
-	}
-	// A file or a parameter as people save it ends in a line break.
-	auth := format.Tree{"username": registry.Auth.Username, "password": strings.TrimRight(password, "\r\n")}
-	for _, host := range hosts {
-		key := images("registry", "configs", host, "auth")
-		if other, taken := key.Get(p.declared).(format.Tree); !taken {
-			key.Set(p.declared, auth)
-		} else if len(format.Changed(other, auth)) > 0 {
-			p.warn("registries.%s.auth is not used for %s, which already has other credentials: containerd keeps one set a host", name, host)
-		}
-	}
 }

@@ -56,8 +56,14 @@ func (p *planner) regionalPause() string {
 	if p.facts.Host.FIPS && hasFIPSRegistry(region) {
 		service = "ecr-fips"
 	}
-	return fmt.Sprintf("%s.dkr.%s.%s.%s/eks/pause:%s", account, service, region,
-		cmp.Or(p.facts.Instance.Domain, "amazonaws.com"), cmp.Or(bootstrap.PauseContainerVersion, "3.10"))
+	domain := cmp.Or(p.facts.Instance.Domain, "amazonaws.com")
+	host := fmt.Sprintf("%s.dkr.%s.%s.%s", account, service, region, domain)
+	// Only ECR's dual-stack names have an IPv6 address.
+	dualStack := map[string]string{"amazonaws.com": "on.aws", "amazonaws.com.cn": "on.amazonwebservices.com.cn"}[domain]
+	if !p.facts.Instance.IPv4.IsValid() && dualStack != "" {
+		host = fmt.Sprintf("%s.dkr-%s.%s.%s", account, service, region, dualStack)
+	}
+	return host + "/eks/pause:" + cmp.Or(bootstrap.PauseContainerVersion, "3.10")
 }
 
 func hasFIPSRegistry(region string) bool {
@@ -74,6 +80,7 @@ func eksRegistry(region string) (account, home string) {
 		{"us-isob-", "us-isob-east-1=187977181151"},
 		{"us-isof-", "us-isof-south-1=676585237158"},
 		{"eu-isoe-", "eu-isoe-west-1=249663109785"},
+		{"eusc-", "eusc-de-east-1=877088126301"},
 		{"", `us-west-2,us-west-1,us-east-1,us-east-2,ca-central-1,sa-east-1=602401143452
 			eu-central-1,eu-north-1,eu-west-1,eu-west-2,eu-west-3=602401143452
 			ap-northeast-1,ap-northeast-2,ap-northeast-3,ap-south-1,ap-southeast-1,ap-southeast-2=602401143452

@@ -9,10 +9,7 @@ import (
 	"github.com/nodeward/nodeward/agent/resource/format"
 )
 
-const (
-	sociUnit   = "soci-snapshotter.service"
-	sociSocket = "/run/soci-snapshotter-grpc/soci-snapshotter-grpc.sock"
-)
+const sociSocket = "/run/soci-snapshotter-grpc/soci-snapshotter-grpc.sock"
 
 // soci plans FastImagePull, which has the SOCI snapshotter fetch and unpack
 // layers side by side. It returns the socket that kubelet must then pull through.
@@ -48,10 +45,10 @@ func (p *planner) soci() (socket string) {
 		}},
 	})
 	p.plan.Files = append(p.plan.Files, resource.File{
-		Path: "/etc/soci-snapshotter-grpc/config.toml", Content: settings, Mode: 0o644, Format: format.TOML, Readers: []string{sociUnit},
+		Path: "/etc/soci-snapshotter-grpc/config.toml", Content: settings, Mode: 0o644, Format: format.TOML, Readers: []string{facts.SOCI},
 	}, resource.File{
 		Path:    "/etc/systemd/system/containerd.service.d/10-soci-snapshotter.conf",
-		Content: []byte("[Unit]\nRequires=" + sociUnit + "\nAfter=" + sociUnit + "\n"),
+		Content: []byte("[Unit]\nRequires=" + facts.SOCI + "\nAfter=" + facts.SOCI + "\n"),
 		Mode:    0o644,
 	})
 	return sociSocket

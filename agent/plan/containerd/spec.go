@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/nodeward/nodeward/agent/plan/secret"
 	"github.com/nodeward/nodeward/agent/resource"
 	"github.com/nodeward/nodeward/agent/resource/format"
 )
@@ -46,8 +47,13 @@ func (p *planner) runtimeSpec() error {
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", RuntimeSpecPath, err)
 	}
-	p.plan.Files = append(p.plan.Files, resource.File{
-		Path: RuntimeSpecPath, Content: content, Mode: 0o644, Format: format.JSON, Readers: []string{resource.Containerd},
-	})
+	file := resource.File{Path: RuntimeSpecPath, Content: content, Mode: 0o644, Format: format.JSON, Readers: []string{resource.Containerd}}
+	variables, _ := format.Key{"process", "env"}.Get(spec).([]any)
+	for _, variable := range variables {
+		if name, value, _ := strings.Cut(fmt.Sprint(variable), "="); secret.InVariable(name, value) {
+			file.Mode, file.Secret = 0o600, true
+		}
+	}
+	p.plan.Files = append(p.plan.Files, file)
 	return nil
 }

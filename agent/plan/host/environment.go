@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nodeward/nodeward/agent/plan/secret"
 	"github.com/nodeward/nodeward/agent/resource"
 	"github.com/nodeward/nodeward/agent/resource/format"
 )
@@ -46,8 +47,9 @@ func (p *planner) environment() {
 		maps.Copy(vars, services[name])
 		open, secrets := splitSecrets(vars)
 		readers := []string{name + ".service"}
-		// Restarting one of these would cut short the boot that is under way.
-		if strings.HasPrefix(name, "cloud-") || strings.HasPrefix(name, "nodeward") || strings.HasPrefix(name, "nodeadm") {
+		// Restarting one of these would cut short the boot, or cut pods off.
+		if slices.ContainsFunc([]string{"cloud-", "nodeward", "nodeadm", "systemd-networkd", "dbus"},
+			func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
 			readers = nil
 		}
 		p.dropIn(name+".service", name+".service", open, secrets, readers)
@@ -76,18 +78,11 @@ func assignments(directive string, vars map[string]string) []string {
 func splitSecrets(vars map[string]string) (open, secrets map[string]string) {
 	open, secrets = map[string]string{}, map[string]string{}
 	for name, value := range vars {
-		if isSecret(name, value) {
+		if secret.InVariable(name, value) {
 			secrets[name] = value
 		} else {
 			open[name] = value
 		}
 	}
 	return open, secrets
-}
-
-// isSecret errs on the side of yes, which costs nothing: an @ may end a URL's
-// password, however badly that is escaped.
-func isSecret(name, value string) bool {
-	return strings.Contains(value, "@") || slices.ContainsFunc([]string{"PASS", "SECRET", "TOKEN", "KEY", "CREDENTIAL", "AUTH"},
-		func(word string) bool { return strings.Contains(strings.ToUpper(name), word) })
 }

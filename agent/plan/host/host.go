@@ -18,21 +18,21 @@ type planner struct {
 	cfg   config.Config
 	facts facts.Facts
 	plan  resource.Plan
-	// paths and ids are what is planned so far, here or by other topics.
+	// others are the other topics' shares.
+	others resource.Plan
+	// paths and ids are what is planned so far, here or by them.
 	paths map[string]bool
-	ids   []resource.ID
-	// waiting says that another topic lacks a lookup.
-	waiting bool
+	ids   map[resource.ID]bool
 }
 
 // Plan returns the host's share of the plan, given the other topics' shares.
 func Plan(cfg config.Config, f facts.Facts, others resource.Plan) resource.Plan {
-	p := planner{cfg: cfg, facts: f, paths: map[string]bool{}, waiting: len(others.Waiting) > 0}
+	p := planner{cfg: cfg, facts: f, others: others, paths: map[string]bool{}, ids: map[resource.ID]bool{}}
 	for _, file := range others.Files {
 		p.paths[file.Path] = true
 	}
 	for _, r := range others.Resources {
-		p.ids = append(p.ids, r.ID())
+		p.ids[r.ID()] = true
 	}
 	p.environment()
 	p.resolver()
@@ -41,10 +41,10 @@ func Plan(cfg config.Config, f facts.Facts, others resource.Plan) resource.Plan 
 	p.logind()
 	p.leftovers()
 	p.ssh()
-	p.ssmAgent()
 	p.efa()
-	p.units()
 	p.files()
+	p.units()
+	p.ssmAgent()
 	p.hooks()
 	return p.plan
 }
@@ -64,19 +64,24 @@ func (p *planner) write(file resource.File) {
 
 // add plans a resource. The first with an ID stands.
 func (p *planner) add(r resource.Resource) {
-	if !slices.Contains(p.ids, r.ID()) {
-		p.ids = append(p.ids, r.ID())
+	if !p.ids[r.ID()] {
+		p.ids[r.ID()] = true
 		p.plan.Resources = append(p.plan.Resources, r)
 	}
 }
 
 // planned returns the IDs so far that are of these kinds.
-func (p *planner) planned(kinds ...string) []resource.ID {
-	return slices.DeleteFunc(slices.Clone(p.ids), func(id resource.ID) bool {
-		kind, _, _ := strings.Cut(string(id), ":")
-		return !slices.Contains(kinds, kind)
-	})
+func (p *planner) planned(kinds ...string) (ids []resource.ID) {
+	for _, r := range slices.Concat(p.others.Resources, p.plan.Resources) {
+		if kind, _, _ := strings.Cut(string(r.ID()), ":"); slices.Contains(kinds, kind) {
+			ids = append(ids, r.ID())
+		}
+	}
+	return ids
 }
+
+// complete reports whether no topic so far lacks a lookup.
+func (p *planner) complete() bool { return len(p.others.Waiting)+len(p.plan.Waiting) == 0 }
 
 func (p *planner) warn(message string, args ...any) {
 	p.plan.Warnings = append(p.plan.Warnings, fmt.Sprintf(message, args...))

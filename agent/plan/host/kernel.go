@@ -27,7 +27,6 @@ func imageSysctls() map[string]string {
 		"fs.inotify.max_user_instances": "8192",
 		"fs.inotify.max_user_watches":   "524288",
 		"kernel.pid_max":                "4194304",
-		"net.ipv4.ip_forward":           "1",
 		"vm.max_map_count":              "524288",
 		// The ports of kubelet, kube-proxy and EKS's add-ons, which containerd's
 		// streaming server could otherwise pick at random.
@@ -42,13 +41,15 @@ func (p *planner) sysctls() {
 	if kubelet.Declared(p.cfg.Node.Kubelet, "protectKernelDefaults", "--protect-kernel-defaults") == "false" {
 		clear(required) // kubelet then sets them itself.
 	}
-	var file []string
-	for _, name := range slices.Sorted(maps.Keys(required)) {
-		p.add(resource.Sysctl{Order: resource.Order{Blocks: unitIDs(resource.Kubelet)}, Name: name, Value: required[name]})
-		file = append(file, name+" = "+required[name])
+	beforeKubelet := resource.Order{Blocks: unitIDs(resource.Kubelet)}
+	// Hardened images turn forwarding off, and no pod has a network without it.
+	wanted := map[string]resource.Sysctl{"net.ipv4.ip_forward": {Order: beforeKubelet, Value: "1", Optional: true}}
+	for name, value := range required {
+		wanted[name] = resource.Sysctl{Order: beforeKubelet, Value: value}
 	}
+	afterModules := resource.Order{Needs: p.planned("module"), Blocks: beforeKubelet.Blocks} // One may bring the setting.
 	for _, written := range slices.Sorted(maps.Keys(p.cfg.Agent.Host.Sysctls)) {
-		name, value := resource.SysctlName(written), strings.Join(strings.Fields(p.cfg.Agent.Host.Sysctls[written]), " ")
+		name, value := resource.SysctlName(written), words(p.cfg.Agent.Host.Sysctls[written])
 		if needed, isRequired := required[name]; isRequired {
 			if value != needed {
 				p.warn("host.sysctls.%s is set aside: kubelet does not start unless it is %s, or protectKernelDefaults is false", name, needed)
@@ -59,14 +60,20 @@ func (p *planner) sysctls() {
 			value = strings.Trim(defaults[name]+","+value, ",")
 		}
 		delete(defaults, name)
-		// A module may be what brings the setting.
-		p.add(resource.Sysctl{Order: resource.Order{Needs: p.planned("module")}, Name: name, Value: value, Optional: true})
-		file = append(file, name+" = "+value)
+		wanted[name] = resource.Sysctl{Order: afterModules, Value: value, Optional: true, Undo: true}
 	}
-	p.add(resource.SysctlDefaults{Order: resource.Order{Blocks: unitIDs(resource.Containerd)}, Values: defaults})
-	if len(file) > 0 {
-		p.write(resource.File{Path: "/etc/sysctl.d/99-nodeward.conf", Content: lines(file...)})
+
+	former := resource.FormerSysctls{Except: slices.Sorted(maps.Keys(wanted))}
+	var file []string
+	for _, name := range former.Except {
+		sysctl := wanted[name]
+		sysctl.Name = name
+		p.add(sysctl)
+		file = append(file, name+" = "+sysctl.Value)
 	}
+	p.add(former)
+	p.add(resource.SysctlDefaults{Order: resource.Order{Needs: []resource.ID{former.ID()}, Blocks: unitIDs(resource.Containerd)}, Values: defaults})
+	p.write(resource.File{Path: "/etc/sysctl.d/99-nodeward.conf", Content: lines(file...)})
 }
 
 // modules plans the user's kernel modules. Those that every node needs are in

@@ -1,10 +1,12 @@
 package host
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
 
+	"github.com/nodeward/nodeward/agent/plan/containerd"
 	"github.com/nodeward/nodeward/agent/plan/kubelet"
 	"github.com/nodeward/nodeward/agent/resource"
 )
@@ -26,40 +28,39 @@ func (p *planner) resolver() {
 }
 
 // words joins texts into one line, whatever white space they hold.
-func words(texts ...string) string { return strings.Join(strings.Fields(strings.Join(texts, " ")), " ") }
+func words(texts ...string) string {
+	return strings.Join(strings.Fields(strings.Join(texts, " ")), " ")
+}
 
 // logind lets kubelet hold up a shutdown for its whole grace period. kubelet
 // tries that itself with 99-kubelet.conf, and loses to any package's drop-in
-// whose name starts with a letter. It also has logind read its config again
-// when the limit is too low, so nothing need be reloaded here.
+// whose name starts with a letter.
 func (p *planner) logind() {
 	if delay := kubelet.ShutdownDelay(p.cfg.Node.Kubelet, p.facts.Host.Kubelet); delay > 0 {
 		p.write(resource.File{
 			Path:    "/etc/systemd/logind.conf.d/zz-nodeward.conf",
 			Content: lines("[Login]", fmt.Sprintf("InhibitDelayMaxSec=%.0f", math.Ceil(delay.Seconds()))),
 		})
+		// Once containerd runs, the boot is far enough for the system bus to be there.
+		p.add(resource.ShutdownDelay{Order: resource.Order{Phase: resource.Run, Needs: unitIDs(resource.Containerd)}, AtLeast: delay})
 	}
 }
 
 // leftovers plans the removal of what describes the last boot's containers.
 // kubelet dies of a checkpoint from another policy or another set of CPUs.
 func (p *planner) leftovers() {
-	root := kubelet.Declared(p.cfg.Node.Kubelet, "", "--root-dir")
-	if root == "" {
-		root = "/var/lib/kubelet"
-	}
+	root := cmp.Or(kubelet.Declared(p.cfg.Node.Kubelet, "", "--root-dir"), "/var/lib/kubelet")
 	p.add(resource.Leftovers{
 		Order: resource.Order{Phase: resource.Run, Needs: p.planned("mount"), Blocks: unitIDs(resource.Kubelet)},
 		Paths: []string{root + "/cpu_manager_state", root + "/memory_manager_state", "/var/lib/cni/results"},
+		Tasks: containerd.TaskDir(p.cfg),
 	})
 }
 
+// ssh lets in whoever has a certificate from one of the user's authorities.
 func (p *planner) ssh() {
 	const keysPath = "/etc/ssh/nodeward_user_ca.pub"
-	var keys []string
-	for _, key := range p.cfg.Agent.Host.SSH.TrustedUserCAKeys {
-		keys = append(keys, strings.TrimSpace(key))
-	}
+	keys := p.cfg.Agent.Host.SSH.TrustedUserCAKeys
 	if len(keys) == 0 {
 		return
 	}

@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"io/fs"
-	"path"
 	"strconv"
 	"strings"
 	"time"
@@ -21,37 +20,36 @@ func (p *planner) files() {
 		if !ok {
 			continue
 		}
-		mode, err := strconv.ParseUint(cmp.Or(file.Mode, "0644"), 8, 9)
-		if err != nil {
-			p.warn("the file %s is left out: its mode %q is not one from 0001 to 0777", file.Path, file.Mode)
-			continue
-		}
+		mode, _ := strconv.ParseUint(cmp.Or(file.Mode, "0644"), 8, 9) // Load has checked it.
 		if file.Content.Ref() != "" || mode == 0 {
 			mode = 0o600
 		}
-		p.write(resource.File{
-			Path: path.Clean(file.Path), Content: []byte(content), Mode: fs.FileMode(mode),
-			Secret: mode == 0o600, Readers: file.Restart,
-		})
+		p.write(resource.File{Path: file.Path, Content: []byte(content), Mode: fs.FileMode(mode), Secret: mode == 0o600, Readers: file.Restart})
 	}
 }
 
-// units plans host.units, which start once the host is set up.
+// units plans host.units, which start once the host is set up: so not while one
+// of the user's files waits for its content.
 func (p *planner) units() {
 	order := resource.Order{Phase: resource.Run, Needs: p.planned("mount", "module", "sysctl")}
+	former := resource.FormerUnits{Order: resource.Order{Phase: resource.Run}}
 	for _, unit := range p.cfg.Agent.Host.Units {
-		template := strings.Contains(unit.Name, "@.")
-		if unit.Content != "" {
-			file := resource.File{Path: unitDir + unit.Name, Content: []byte(unit.Content)}
-			if !template {
-				file.Readers = []string{unit.Name}
+		file := resource.File{Path: unitDir + unit.Name, Content: []byte(unit.Content)}
+		if template := strings.Contains(unit.Name, "@."); !template { // Only its instances can run.
+			file.Readers = []string{unit.Name}
+			if unit.Content != "" {
+				former.Except = append(former.Except, unit.Name)
 			}
+			if len(p.plan.Waiting) == 0 {
+				p.add(resource.Unit{Order: order, Name: unit.Name, Enable: true, Optional: true})
+			}
+		}
+		if unit.Content != "" {
 			p.write(file)
 		}
-		// A template cannot be started, and the daemons are started by the loop.
-		if !template && unit.Name != resource.Kubelet && unit.Name != resource.Containerd {
-			p.add(resource.Unit{Order: order, Name: unit.Name, Enable: true, Optional: true})
-		}
+	}
+	if p.complete() { // Until then no file is taken away.
+		p.add(former)
 	}
 }
 
@@ -63,6 +61,7 @@ func (p *planner) hooks() {
 		for i, command := range commands {
 			hook := resource.Hook{
 				Order: order, Name: stage + "-" + strconv.Itoa(i+1), Command: command, Optional: optional,
+				Awaits:  strings.Join(p.plan.Waiting, ", "),
 				Once:    stage + strconv.Itoa(seen[command]),
 				Timeout: cmp.Or(time.Duration(hooks.Timeout), defaultHookTimeout),
 			}
@@ -74,7 +73,7 @@ func (p *planner) hooks() {
 	chain("beforeStart", hooks.BeforeStart, resource.Order{
 		Phase: resource.Run, Needs: p.planned("mount", "module", "sysctl"), Blocks: unitIDs(resource.Containerd, resource.Kubelet),
 	}, false)
-	if len(p.plan.Waiting) == 0 && !p.waiting { // Otherwise there is no kubelet to come after.
+	if p.complete() { // Otherwise there is no kubelet to come after.
 		chain("afterReady", hooks.AfterReady, resource.Order{Phase: resource.Join, Needs: unitIDs(resource.Kubelet)}, true)
 	}
 }

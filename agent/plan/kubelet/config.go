@@ -96,6 +96,9 @@ func defaults() config.Tree {
 
 func featureGates(version config.Version) config.Tree {
 	gates := config.Tree{"RotateKubeletServerCertificate": true}
+	if version.AtLeast(1, 38) { // The rest are on for good, and kubelet dies of a gate that it has dropped.
+		return gates
+	}
 	if version.AtLeast(1, 33) {
 		gates["DynamicResourceAllocation"] = true
 	}

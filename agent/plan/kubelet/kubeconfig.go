@@ -31,7 +31,9 @@ func (p *planner) kubeconfig() error {
 		path, name = BootstrapKubeconfigPath, cluster.ID
 		p.flags["--bootstrap-kubeconfig"] = path
 	}
-	named := func(name, kind string, body config.Tree) []config.Tree { return []config.Tree{{"name": name, kind: body}} }
+	named := func(name, kind string, body config.Tree) []config.Tree {
+		return []config.Tree{{"name": name, kind: body}}
+	}
 	content, err := yaml.Marshal(config.Tree{
 		"apiVersion":      "v1",
 		"kind":            "Config",

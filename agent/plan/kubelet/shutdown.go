@@ -2,7 +2,9 @@ package kubelet
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/nodeward/nodeward/agent/config"
@@ -10,17 +12,22 @@ import (
 )
 
 const (
+	gate         = "GracefulNodeShutdown"
 	gracePeriod  = "shutdownGracePeriod"
 	criticalPart = "shutdownGracePeriodCriticalPods"
 	byPriority   = "shutdownGracePeriodByPodPriority"
 )
 
 // shutdownDefaults turns graceful shutdown on from 1.34, as far as that agrees
-// with the user's settings: kubelet dies of periods given in both forms, and of
-// a critical part that is longer than the whole.
+// with the user's settings: kubelet dies of periods given in both forms, of a
+// critical part that is longer than the whole, and of any with the gate off.
 func shutdownDefaults(user config.Kubelet, version config.Version) config.Tree {
 	const whole, critical = 150 * time.Second, 30 * time.Second
 	if steps, _ := user.Config[byPriority].([]any); len(steps) > 0 || !version.AtLeast(1, 34) {
+		return nil
+	}
+	if (format.Key{"featureGates", gate}).Get(user.Config) == false ||
+		slices.ContainsFunc(user.Flags, func(flag string) bool { return strings.Contains(flag, gate+"=false") }) {
 		return nil
 	}
 	if period, err := time.ParseDuration(Declared(user, gracePeriod, "")); err == nil && period < critical {

@@ -3,6 +3,8 @@ package secret
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/facts"
@@ -25,4 +27,12 @@ func Value(p *resource.Plan, field string, s config.Secret, lookups facts.Lookup
 		p.Waiting = append(p.Waiting, "the secret of "+field)
 	}
 	return "", false
+}
+
+// InVariable reports whether an environment variable may hold a secret. It errs
+// on the side of yes, which costs only a file's mode: an @ may end a URL's
+// password, however badly that is escaped.
+func InVariable(name, value string) bool {
+	return strings.Contains(value, "@") || slices.ContainsFunc([]string{"PASS", "SECRET", "TOKEN", "KEY", "CREDENTIAL", "AUTH"},
+		func(word string) bool { return strings.Contains(strings.ToUpper(name), word) })
 }

@@ -1,0 +1,72 @@
+package resource
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+)
+
+// sysctlUndo has a note of two lines for each sysctl: the value that it had
+// before, and ours. The note outlives the boot, since from the second boot on
+// sysctl.d has set our value before the agent can see the other.
+const sysctlUndo = undoNotes + "sysctl/"
+
+func (s Sysctl) undoNote() string { return sysctlUndo + url.PathEscape(s.Name) }
+
+// remember notes that the sysctl goes from one value to another. Only the first
+// value that it ever came from is kept.
+func (s Sysctl) remember(m *Machine, from, to string) error {
+	if !s.Undo {
+		return nil
+	}
+	if note, err := os.ReadFile(m.Path(s.undoNote())); err == nil {
+		from, _, _ = strings.Cut(string(note), "\n")
+	}
+	return m.note(s.undoNote(), from+"\n"+to)
+}
+
+// FormerSysctls are those with Undo that have left the plan. Each gets back the
+// value that it had, unless somebody else has set it since.
+type FormerSysctls struct {
+	Order
+	// Except names the sysctls that are still in the plan.
+	Except []string
+}
+
+// ID implements Resource.
+func (FormerSysctls) ID() ID { return "sysctl:former" }
+
+// Check implements Resource.
+func (f FormerSysctls) Check(_ context.Context, m *Machine) (*Change, error) {
+	names, err := m.notes(sysctlUndo)
+	for i := range names {
+		names[i], _ = url.PathUnescape(names[i]) // undoNote escaped it.
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "" || slices.Contains(f.Except, name) })
+	if len(names) == 0 {
+		return nil, skippedIf(true, err)
+	}
+	return &Change{Summary: "no longer declared: " + strings.Join(names, ", "), Apply: func(context.Context) error {
+		var errs []error
+		for _, name := range names {
+			errs = append(errs, Sysctl{Name: name}.undo(m))
+		}
+		return skippedIf(true, errors.Join(errs...))
+	}}, nil
+}
+
+func (s Sysctl) undo(m *Machine) error {
+	note, err := os.ReadFile(m.Path(s.undoNote()))
+	if err != nil {
+		return err
+	}
+	before, ours, _ := strings.Cut(string(note), "\n")
+	if current, err := readSysctl(m, s.Name); err == nil && current == ours {
+		// Some settings go only one way. The next boot has the old value.
+		_ = writeSysctl(m, s.Name, before)
+	}
+	return os.Remove(m.Path(s.undoNote()))
+}
