@@ -124,7 +124,7 @@ func (l *loader) checkFile(f *File, v *shape.Value) (name string) {
 
 // checkVolume sets nothing aside: data meant for a volume would go elsewhere.
 func (l *loader) checkVolume(volume *Volume, v *shape.Value) (name string) {
-	if device := strings.TrimPrefix(volume.Device, "/dev/"); isWord(device, "") {
+	if device := strings.TrimPrefix(volume.Device, "/dev/"); isWord(device, "") && !strings.HasPrefix(device, "nvme") { // The kernel's names change with each boot.
 		volume.Device = "/dev/" + device
 	} else {
 		l.refuse(place(v, "device"), "spec.host.volumes.device", "wants the device name of the block device mapping, such as /dev/xvdi", "")

@@ -2,6 +2,7 @@ package disk
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -68,6 +69,9 @@ func (p Point) Redirected() bool {
 func (p Point) Survey(ctx context.Context, source Source) (Survey, error) {
 	if p.Redirected() {
 		return Survey{}, fmt.Errorf("%w: there is a symbolic link in the path %s: give the real one", ErrUnusable, p.Path)
+	}
+	if _, err := os.Stat(p.dir()); errors.Is(err, unix.EIO) {
+		return Survey{}, fmt.Errorf("the file system at %s has failed: see dmesg, and reboot or replace the instance", p.Path)
 	}
 	if !p.Mounted() {
 		return source.survey(ctx, p)

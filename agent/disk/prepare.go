@@ -77,7 +77,7 @@ func (p Point) CopyTo(ctx context.Context, path string) error {
 		return err
 	}
 	partial := filepath.Join(filepath.Dir(whole), "."+filepath.Base(whole)+".partial")
-	if err := errors.Join(os.RemoveAll(partial), os.MkdirAll(p.dir(), 0o755)); err != nil { //nolint:gosec // As the daemons' packages make them.
+	if err := errors.Join(os.RemoveAll(partial), os.MkdirAll(p.dir(), 0o755)); err != nil {
 		return err
 	}
 	if _, err := run(ctx, "cp", "--archive", "--one-file-system", "--no-target-directory", p.dir(), partial); err != nil {

@@ -104,5 +104,5 @@ func leftAlone(d Device, s signature) error {
 	if s.blank() {
 		return fmt.Errorf("%s is blank, but an array cannot take in a disk once it is made", d)
 	}
-	return fmt.Errorf("%s holds %s and is left alone: to have it used, erase it with wipefs", d, s)
+	return fmt.Errorf("%s holds %s and is %w: to have it used, erase it with wipefs", d, s, ErrForeign)
 }

@@ -13,7 +13,11 @@ const label = "nodeward"
 
 // Why a source cannot be had.
 var (
-	ErrAbsent   = errors.New("not attached")
+	// ErrAbsent is a device that may yet come.
+	ErrAbsent = errors.New("not attached")
+	// ErrForeign is a device that holds someone else's data.
+	ErrForeign = errors.New("left alone")
+	// ErrUnusable is a source or a mount point that this machine rules out.
 	ErrUnusable = errors.New("not usable")
 )
 
@@ -77,5 +81,5 @@ func surveyDevice(ctx context.Context, p Point, d Device, ours func(signature) b
 	case ours(s):
 		return Survey{device: d}, nil
 	}
-	return Survey{}, fmt.Errorf("%w: %w", ErrUnusable, leftAlone(d, s))
+	return Survey{}, leftAlone(d, s)
 }

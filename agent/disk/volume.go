@@ -68,7 +68,7 @@ func (d Device) attachedAs() string {
 	defer file.Close()
 	const namespaceIDIoctl = 0x4e40
 	if id, err := unix.IoctlRetInt(int(file.Fd()), namespaceIDIoctl); err == nil {
-		if name := deviceName(identify(file, namespace, uint32(id))[namespaceVendorArea:]); name != "" { //nolint:gosec // IDs have 32 bits.
+		if name := deviceName(identify(file, namespace, uint32(id))[namespaceVendorArea:]); name != "" {
 			return name
 		}
 	}
@@ -98,8 +98,8 @@ func identify(device *os.File, structure, namespaceID uint32) []byte {
 		_           [28]uint8
 	}{
 		opcode: identifyOpcode, namespaceID: namespaceID, structure: structure,
-		address: uint64(uintptr(unsafe.Pointer(&page[0]))), length: 4096, //nolint:gosec // The page is pinned.
+		address: uint64(uintptr(unsafe.Pointer(&page[0]))), length: 4096,
 	}
-	_, _, _ = unix.Syscall(unix.SYS_IOCTL, device.Fd(), adminIoctl, uintptr(unsafe.Pointer(&command))) //nolint:gosec // As ioctl asks.
+	_, _, _ = unix.Syscall(unix.SYS_IOCTL, device.Fd(), adminIoctl, uintptr(unsafe.Pointer(&command)))
 	return page
 }

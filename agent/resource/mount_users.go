@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -31,19 +32,33 @@ func (f Folder) postponed() error {
 // stopping keeps one mount from starting a daemon that another needs stopped.
 var stopping sync.Mutex
 
-// withoutUsers does work while no service that uses the folders runs, and then
-// starts those that it stopped. After an error they stay down, as their mounts
-// are missing.
-func withoutUsers(ctx context.Context, m *Machine, folders []Folder, work func() error) error {
+// stopNote is a file that tells a service which was stopped for a mount from one
+// that a person stopped, however the attempt ends.
+func stopNote(m *Machine, service string) string {
+	return m.Path("/run/nodeward/stopped-for-mount/" + service)
+}
+
+func stoppedUsers(m *Machine, folders []Folder) []string {
+	return slices.DeleteFunc(users(folders), func(name string) bool {
+		_, err := os.Stat(stopNote(m, name))
+		return err != nil
+	})
+}
+
+// withoutUsers does work while no service that uses the moving folders runs, and
+// then starts those that were stopped. After an error they stay down, as their
+// mounts are missing.
+func (r Mount) withoutUsers(ctx context.Context, m *Machine, moving []Folder, work func() error) error {
 	stopping.Lock()
-	running, err := runningUsers(ctx, m, folders)
-	if err == nil && len(running) == 0 {
+	running, err := runningUsers(ctx, m, moving)
+	if err == nil && len(running)+len(stoppedUsers(m, r.Folders())) == 0 {
 		stopping.Unlock()
 		return work()
 	}
 	defer stopping.Unlock()
 	for _, name := range slices.Backward(running) {
-		err = errors.Join(err, m.Systemd.Stop(ctx, name))
+		note := stopNote(m, name)
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(note), 0o755), os.WriteFile(note, nil, 0o600), m.Systemd.Stop(ctx, name))
 	}
 	if err != nil {
 		return err
@@ -51,21 +66,18 @@ func withoutUsers(ctx context.Context, m *Machine, folders []Folder, work func()
 	if err := work(); err != nil {
 		return err
 	}
-	for _, name := range running {
-		_ = m.Systemd.Start(ctx, name) // The mounts hold. Why a daemon is down is for its own resource to say.
+	for _, name := range stoppedUsers(m, r.Folders()) {
+		// This mount holds. Why a daemon is down is for its own resource to say.
+		if m.Systemd.Start(ctx, name) == nil {
+			err = errors.Join(err, os.Remove(stopNote(m, name)))
+		}
 	}
-	return nil
+	return err
 }
 
-// runningUsers returns the folders' users that run or are about to, containerd
-// before kubelet.
+// runningUsers returns the folders' users that run or are about to.
 func runningUsers(ctx context.Context, m *Machine, folders []Folder) (running []string, err error) {
-	var users []string
-	for _, f := range folders {
-		users = append(users, f.Users...)
-	}
-	slices.Sort(users)
-	for _, name := range slices.Compact(users) {
+	for _, name := range users(folders) {
 		state, err := m.Systemd.State(ctx, name)
 		if err != nil {
 			return nil, err
@@ -75,4 +87,13 @@ func runningUsers(ctx context.Context, m *Machine, folders []Folder) (running []
 		}
 	}
 	return running, nil
+}
+
+// users returns the folders' users, containerd before kubelet.
+func users(folders []Folder) (names []string) {
+	for _, f := range folders {
+		names = append(names, f.Users...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

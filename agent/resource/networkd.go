@@ -33,10 +33,10 @@ func (n Networkd) Check(_ context.Context, m *Machine) (*Change, error) {
 	stamp := m.Path("/run/nodeward/networkd-loaded")
 	file, err := os.Stat(m.Path(n.File))
 	if err != nil {
-		return nil, nil //nolint:nilerr // The File reports that.
+		return nil, nil // The File reports that.
 	}
 	version := file.ModTime().UTC().String()
-	if loaded, _ := os.ReadFile(stamp); string(loaded) == version { //nolint:gosec // A fixed path.
+	if loaded, _ := os.ReadFile(stamp); string(loaded) == version {
 		return nil, nil
 	}
 	if _, ok := nic.Find(m.Root, n.Primary); !ok {
@@ -46,7 +46,7 @@ func (n Networkd) Check(_ context.Context, m *Machine) (*Change, error) {
 		if err := n.reload(ctx, m); err != nil {
 			return unlessBooting(fmt.Errorf("reloading systemd-networkd: %w", err))
 		}
-		if err := os.MkdirAll(filepath.Dir(stamp), 0o755); err != nil { //nolint:gosec // The agent's socket is there.
+		if err := os.MkdirAll(filepath.Dir(stamp), 0o755); err != nil {
 			return err
 		}
 		return os.WriteFile(stamp, []byte(version), 0o600)

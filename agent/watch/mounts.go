@@ -45,7 +45,6 @@ func mounts(ctx context.Context, wake func()) error {
 	defer end.Close()
 	defer context.AfterFunc(ctx, func() { _ = end.Close() })()
 
-	//nolint:gosec // Descriptors are small.
 	fds := []unix.PollFd{{Fd: int32(devices), Events: unix.POLLIN}, {Fd: int32(table), Events: unix.POLLPRI}, {Fd: int32(ended.Fd())}}
 	for known, events := claimedMounts(), make([]byte, 4096); ; {
 		if _, err := unix.Poll(fds, -1); err != nil && !errors.Is(err, unix.EINTR) {

@@ -22,7 +22,7 @@ func Links(ctx context.Context, wake func()) error {
 	if err != nil {
 		return fmt.Errorf("watching links: %w", err)
 	}
-	socket := os.NewFile(uintptr(fd), "netlink") //nolint:gosec // A descriptor is not negative.
+	socket := os.NewFile(uintptr(fd), "netlink")
 	defer socket.Close()
 	const groups = unix.RTMGRP_LINK | unix.RTMGRP_IPV4_IFADDR | unix.RTMGRP_IPV6_IFADDR |
 		unix.RTMGRP_IPV4_ROUTE | unix.RTMGRP_IPV6_ROUTE | unix.RTMGRP_IPV4_RULE | 1<<(unix.RTNLGRP_IPV6_RULE-1)

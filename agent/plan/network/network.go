@@ -50,7 +50,9 @@ func Plan(links facts.Links) resource.Plan {
 	}
 	plan := resource.Plan{Files: []resource.File{file}, Resources: []resource.Resource{networkd}}
 	for _, link := range links.Secondary {
-		plan.Resources = append(plan.Resources, secondaryLink(link, primary))
+		if len(link.Addresses) > 0 {
+			plan.Resources = append(plan.Resources, secondaryLink(link, primary))
+		}
 	}
 	if link := primaryLink(primary, links.Secondary); len(link.Rules) > 0 {
 		plan.Resources = append(plan.Resources, link)

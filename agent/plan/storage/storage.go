@@ -103,35 +103,3 @@ func objection(at string, taken []string) string {
 	}
 	return ""
 }
-
-// order puts a mount after those that it lies on, and before the daemons. Any
-// pod may use a mount as a hostPath, so kubelet waits for them all.
-func order(mount resource.Mount, all []resource.Mount) resource.Order {
-	order := resource.Order{Phase: resource.Run}
-	users := []string{resource.Kubelet}
-	for _, folder := range folders(mount) {
-		users = append(users, folder.Users...)
-		for _, other := range all {
-			if other.Path != mount.Path && slices.ContainsFunc(folders(other), func(f resource.Folder) bool { return within(folder.Path, f.Path) }) {
-				order.Needs = append(order.Needs, other.ID())
-			}
-		}
-	}
-	if slices.Contains(users, soci) {
-		users = append(users, sociSocket, resource.Containerd) // Either would start it.
-	}
-	slices.Sort(users)
-	for _, user := range slices.Compact(users) {
-		order.Blocks = append(order.Blocks, resource.UnitID(user))
-	}
-	return order
-}
-
-func folders(mount resource.Mount) []resource.Folder {
-	return append([]resource.Folder{mount.Folder}, mount.Binds...)
-}
-
-// within reports whether inner is outer or lies below it.
-func within(inner, outer string) bool {
-	return strings.HasPrefix(inner+"/", strings.TrimSuffix(outer, "/")+"/")
-}

@@ -43,7 +43,7 @@ func units(mounts []resource.Mount) (files []resource.File) {
 		files = append(files, resource.File{Path: "/etc/systemd/system/" + name, Mode: 0o644, Content: fmt.Appendf(nil, text, args...)})
 	}
 	for _, mount := range mounts {
-		for i, folder := range folders(mount) {
+		for i, folder := range mount.Folders() {
 			link := disk.SourceLink(folder.Path)
 			what, options := link, "noatime"
 			if i > 0 {
