@@ -40,7 +40,7 @@ func (n *Node) Start(t T) {
 	n.Until(t, "ip -4 -o address | grep -F ' "+n.IP+"/' || ! journalctl -n 20 -u systemd-networkd")
 }
 
-// Stop shuts the node down cleanly.
+// Stop shuts the node down cleanly. kubelet ends its pods for good, as it does on EC2.
 func (n *Node) Stop(t T) {
 	t.Helper()
 	_, _ = n.call("systemctl poweroff", nil) // The shutdown may cut off the reply.

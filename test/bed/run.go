@@ -53,6 +53,14 @@ func (n *Node) run(t T, script string, stdin []byte) string {
 	return result.Output
 }
 
+// Expect fails the test unless a script succeeds and prints just this.
+func (n *Node) Expect(t T, script, want string) {
+	t.Helper()
+	if got := n.Run(t, script); got != want {
+		t.Fatalf("%s:\n%s\nwant:\n%s", script, got, want)
+	}
+}
+
 // Until runs a script again and again until it succeeds, and returns its output.
 func (n *Node) Until(t T, script string) (output string) {
 	t.Helper()
