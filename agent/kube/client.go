@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -26,8 +27,11 @@ import (
 )
 
 const (
-	timeout  = 10 * time.Second
-	maxReply = 64 << 20
+	timeout = 15 * time.Second
+	// stepTimeout ends a dial or a handshake first, so that the error says which hung.
+	// It allows for one lost DNS query.
+	stepTimeout = 7 * time.Second
+	maxReply    = 64 << 20
 
 	mergePatch     = "application/merge-patch+json"
 	strategicPatch = "application/strategic-merge-patch+json"
@@ -61,7 +65,8 @@ func New(cluster config.Cluster, node string, aws Cloud) *Client {
 		// HTTP/1.1, under which a request that times out takes its dead connection with it.
 		Transport: &http.Transport{
 			Proxy: aws.Proxy, TLSClientConfig: &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
-			TLSHandshakeTimeout: timeout, IdleConnTimeout: 90 * time.Second, MaxIdleConnsPerHost: 1,
+			DialContext: (&net.Dialer{Timeout: stepTimeout}).DialContext, TLSHandshakeTimeout: stepTimeout,
+			IdleConnTimeout: 90 * time.Second, MaxIdleConnsPerHost: 1,
 		},
 	}}
 }

@@ -50,6 +50,7 @@ func (c *Cloud) serveIMDS(k *call) {
 		k.reply.WriteHeader(http.StatusNotFound)
 		return
 	}
+	k.reply.Header().Set("Date", time.Now().Add(k.from.ClockAhead).UTC().Format(http.TimeFormat))
 	k.reply.Header().Set("Content-Type", "text/plain")
 	_, _ = k.reply.WriteString(value)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/netip"
 	"strings"
+	"time"
 )
 
 // Instance is one EC2 instance.
@@ -29,6 +30,8 @@ type Instance struct {
 	// Metadata adds to or overrides the paths under meta-data/. See the
 	// constants for those that announce an event.
 	Metadata map[string]string
+	// ClockAhead is how far the dates on IMDS's replies are ahead of this machine.
+	ClockAhead time.Duration
 
 	// Access is what the token webhook makes of the instance's role.
 	Access Access

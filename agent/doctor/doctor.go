@@ -1,0 +1,80 @@
+// Package doctor says why a node is not healthy. It follows the chain of things
+// that a node needs in order to join, and stops at the first that is broken. It
+// changes nothing, and needs no running agent.
+package doctor
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nodeward/nodeward/agent/cloud"
+	"github.com/nodeward/nodeward/agent/config"
+	"github.com/nodeward/nodeward/agent/cri"
+	"github.com/nodeward/nodeward/agent/facts"
+	"github.com/nodeward/nodeward/agent/kube"
+	"github.com/nodeward/nodeward/agent/resource"
+	"github.com/nodeward/nodeward/agent/systemd"
+)
+
+const checkTimeout = 25 * time.Second
+
+// Patient is the node to examine.
+type Patient struct {
+	Cloud   *cloud.Client
+	Systemd *systemd.Client
+	// Facts are those that the agent remembers, if any. They spare API calls.
+	Facts facts.Facts
+	// Running is the config in force, or nil if there has been none.
+	Running *config.Config
+	// Load reads the sources. If it is nil, they are not checked.
+	Load func(ctx context.Context, host facts.Host) (config.Result, error)
+}
+
+// exam is what the checks have learnt so far, each for those after it.
+type exam struct {
+	Patient
+	cfg  config.Config
+	plan resource.Plan
+	cri  *cri.Client
+	kube *kube.Client
+	// call is the one request to the API server that the checks from DNS to
+	// authorization each look at.
+	call    call
+	secrets []string
+}
+
+// Examine runs the checks in order.
+func Examine(ctx context.Context, patient Patient) Report {
+	e := &exam{Patient: patient, cri: cri.New("", patient.Cloud)}
+	var report Report
+	broken := false
+	for _, check := range []struct {
+		name string
+		run  func(context.Context) Result
+	}{
+		{"imds", e.imds}, {"config", e.config}, {"credentials", e.credentials}, {"clock", e.clock}, {"aws", e.aws},
+		{"dns", e.dns}, {"proxy", e.proxy}, {"tcp", e.tcp}, {"tls", e.tls},
+		{"authentication", e.authentication}, {"authorization", e.authorization}, {"version", e.version},
+		{"cri", e.runtime}, {"pause-image", e.pauseImage}, {"kubelet", e.kubelet}, {"cni", e.cni}, {"disk", e.disk},
+	} {
+		result := Result{Outcome: Skipped}
+		// A full disk can be behind any of the others, and needs none of them.
+		if !broken || check.name == "disk" {
+			ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+			result = check.run(ctx)
+			cancel()
+		}
+		result.Check, broken = check.name, broken || result.Outcome == Failed
+		report.Checks = append(report.Checks, result)
+	}
+
+	secrets := slices.AppendSeq(e.secrets, maps.Values(e.Facts.Lookups.Secrets))
+	for i := range report.Checks {
+		result := &report.Checks[i]
+		result.Detail, result.Remedy = printable(result.Detail, secrets), printable(result.Remedy, secrets)
+	}
+	report.Finding = firstCause(report.Checks)
+	return report
+}
