@@ -30,7 +30,7 @@ func (c *Cluster) Do(method, path string, in, out any) error {
 
 // Watch returns the stream of watch events, in JSON, for a collection such as /api/v1/nodes.
 func (c *Cluster) Watch(collection, name string) (io.ReadCloser, error) {
-	return c.request(http.MethodGet, collection+"?watch=true&fieldSelector=metadata.name%3D"+name, http.NoBody)
+	return c.request(http.MethodGet, collection+"?watch=true&resourceVersion=0&fieldSelector=metadata.name%3D"+name, http.NoBody)
 }
 
 func (c *Cluster) request(method, path string, body io.Reader) (io.ReadCloser, error) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 )
 
@@ -68,10 +69,17 @@ func (p *process) mustRun(t T) {
 	}
 }
 
+var terminalCodes = regexp.MustCompile(`\r|\x1b\[[0-9;?]*[a-zA-Z]`)
+
+func readLog(path string) (string, error) {
+	out, err := os.ReadFile(path)
+	return terminalCodes.ReplaceAllString(string(out), ""), err
+}
+
 func (p *process) tail() string {
-	out, _ := os.ReadFile(p.log) // This is only a courtesy to a test that has failed.
-	lines := strings.Split(strings.TrimSpace(string(out)), "\n")
-	return strings.Join(lines[max(0, len(lines)-30):], "\n")
+	out, _ := readLog(p.log) // This is only a courtesy to a test that has failed.
+	lines := strings.Split(strings.TrimSpace(out), "\n")
+	return strings.Join(lines[max(0, len(lines)-15):], "\n")
 }
 
 // Start runs a server beside the nodes until the test ends, and shows its log if the test fails.

@@ -1,10 +1,6 @@
 package bed
 
-import (
-	"os"
-	"strconv"
-	"strings"
-)
+import "strconv"
 
 // Journal returns what a unit has logged, in every boot.
 func (n *Node) Journal(t T, unit string) string {
@@ -15,9 +11,9 @@ func (n *Node) Journal(t T, unit string) string {
 // Console returns all that the node has printed on its console, in every boot.
 func (n *Node) Console(t T) string {
 	t.Helper()
-	out, err := os.ReadFile(n.path("console"))
+	out, err := readLog(n.path("console"))
 	must(t, err)
-	return strings.ReplaceAll(string(out), "\r", "")
+	return out
 }
 
 // Property returns a property of a unit, such as ActiveState.

@@ -1,0 +1,33 @@
+package bench
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/nodeward/nodeward/test/bed"
+)
+
+// TestToken runs each agent's credential plugin as kubelet does. nodeadm's is the AWS CLI.
+func TestToken(t *testing.T) {
+	options := nodeward.install(t)
+	flags := " --cluster-name " + bed.Shared(t).Name + " --region us-west-2"
+	plugins := map[string]string{nodeward.name: "nodeward token" + flags, nodeadm.name: "aws eks get-token" + flags}
+	if bed.HaveNodeadm() {
+		options = append(options, bed.Nodeadm(t))
+	}
+	node := bed.Container(t, options...)
+	settle(t, node)
+
+	peaks := map[string]string{}
+	compare(t, 21, []string{"One cluster token"}, func(t *testing.T, a agent) []time.Duration {
+		if peaks[a.name] == "" { // This run also warms the caches.
+			kib := number(t, node, "busybox time -f %M -o /run/peak "+plugins[a.name]+" | grep -q k8s-aws-v1; cat /run/peak")
+			peaks[a.name] = mib(kib)
+		}
+		return []time.Duration{timed(t, node, plugins[a.name])}
+	})
+	report(t, "One cluster token, peak memory", peaks[nodeward.name], peaks[nodeadm.name])
+}
+
+func mib(kib float64) string { return fmt.Sprintf("%.1f MiB", kib/1024) }
