@@ -68,7 +68,10 @@ func (h hostsFile) encode() []byte {
 			continue
 		}
 		written[m.url] = true
-		settings := settingsOf(m.tls)
+		var settings hostSettings
+		if m.url.Scheme != "http" { // Given a CA, containerd would try HTTPS first.
+			settings = settingsOf(m.tls)
+		}
 		settings.Capabilities, settings.OverridePath = []string{"pull", "resolve"}, m.wholePath
 		table, _ := toml.Marshal(map[string]hostSettings{m.url.String(): settings})
 		out = append(append(out, "\n[host."...), table[1:]...)
