@@ -20,13 +20,17 @@ type written[T any] struct {
 
 type label struct{ key, value string }
 
-// checkKubelet normalises the flags, and moves labels and taints to the Node.
+// checkKubelet normalises the flags, and leaves out what kubelet would die of.
 func (l *loader) checkKubelet(c *Config, v, node *shape.Value) {
 	kubelet := &c.Node.Kubelet
-	flags, problems := kubeletrules.ParseFlags(v.Get("flags").List(), l.opts.Kubelet.Minor)
-	for _, p := range append(problems, kubeletrules.CheckValues(v.Get("config"), flags)...) {
+	checked := kubeletrules.Check(v.Get("config"), v.Get("flags").List(), l.opts.Kubelet.Minor)
+	for _, p := range checked.Problems {
 		p.Field = "spec.kubelet." + p.Field
 		l.add(p.Problem, p.Fatal)
+	}
+	gates, _ := kubelet.Config["featureGates"].(Tree)
+	for _, name := range checked.BadGates {
+		delete(gates, name)
 	}
 	if kubelet.MaxPodsExpression != "" {
 		if err := maxpods.Check(kubelet.MaxPodsExpression); err != nil {
@@ -34,7 +38,12 @@ func (l *loader) checkKubelet(c *Config, v, node *shape.Value) {
 			kubelet.MaxPodsExpression = ""
 		}
 	}
+	l.takeNode(c, checked.Flags, v, node)
+}
 
+// takeNode moves labels and taints, wherever they were written, to the Node.
+func (l *loader) takeNode(c *Config, flags []kubeletrules.Flag, v, node *shape.Value) {
+	kubelet := &c.Node.Kubelet
 	var labels []written[label]
 	var taints []written[kubeletrules.Taint]
 	for _, item := range v.Get("config", "registerWithTaints").List() {

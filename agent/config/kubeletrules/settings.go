@@ -9,11 +9,16 @@ import (
 	"github.com/nodeward/nodeward/agent/config/shape"
 )
 
-// settings is what kubelet ends up with: its config, with flags laid over it.
+// settings is what one release of kubelet ends up with: its config, with flags
+// laid over it.
 type settings struct {
-	config   *shape.Value
-	flags    map[string]Flag
-	problems []Problem
+	Result
+	release int
+	config  *shape.Value
+	// flags is keyed by the field that a flag overrides.
+	flags map[string]Flag
+	// gates has the feature gates that were asked for, and kept.
+	gates map[string]setting
 }
 
 // setting is one value, as text. It is the zero value when unset.
@@ -23,18 +28,15 @@ type setting struct {
 	field, prefix, text string
 }
 
-// CheckValues returns the values, and the clashes between them, that kubelet
-// would not start with. Problems' fields start at "config" or "flags".
-func CheckValues(config *shape.Value, flags []Flag) []Problem {
-	s := settings{config: config, flags: map[string]Flag{}}
-	for _, f := range flags {
-		s.flags[knownFlags()[f.Name].field] = f
+// addFlag lets a flag replace an earlier one, but for lists and maps, which add up.
+func (s *settings) addFlag(f Flag) {
+	info := knownFlags()[f.Name]
+	if earlier, ok := s.flags[info.field]; ok && (info.kind == "list" || info.kind == "map") {
+		f.Value = earlier.Value + "," + f.Value
 	}
-	s.checkRanges()
-	s.checkChoices()
-	s.checkResources()
-	s.checkClashes()
-	return s.problems
+	if info.field != "" {
+		s.flags[info.field] = f
+	}
 }
 
 func (s *settings) get(field string) setting {
@@ -50,6 +52,9 @@ func (s *settings) get(field string) setting {
 	return setting{}
 }
 
+// isSet reports whether a field has a value, even an empty one.
+func (v setting) isSet() bool { return v.field != "" }
+
 func (s *settings) list(field string) (items []setting) {
 	if whole := s.get(field); whole.field == "flags" {
 		for _, whole.text = range Items(whole.text) {
@@ -57,7 +62,7 @@ func (s *settings) list(field string) (items []setting) {
 		}
 		return items
 	}
-	for _, v := range s.config.Get(field).List() {
+	for _, v := range s.config.Get(strings.Split(field, ".")...).List() {
 		items = append(items, setting{v.Place, "config." + field, "", v.Text()})
 	}
 	return items
@@ -84,7 +89,7 @@ func (s *settings) refuse(v setting, message, suggestion string) {
 	if shape.HasTemplate(v.text) {
 		message, suggestion = shape.Unexpanded, shape.RenderTemplate
 	}
-	s.problems = append(s.problems, fatal(v.Place, v.field, v.prefix+message, suggestion))
+	s.Problems = append(s.Problems, fatal(v.Place, v.field, v.prefix+message, suggestion))
 }
 
 func (v setting) number(unset int64) int64 {
@@ -98,3 +103,10 @@ func (v setting) duration() time.Duration {
 	d, _ := time.ParseDuration(v.text)
 	return d
 }
+
+func (v setting) isTrue() bool {
+	on, _ := strconv.ParseBool(v.text)
+	return on
+}
+
+func (v setting) isFalse() bool { return v.text != "" && !v.isTrue() }

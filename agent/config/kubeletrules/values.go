@@ -2,16 +2,11 @@ package kubeletrules
 
 import (
 	"fmt"
-	"maps"
 	"math"
-	"net/netip"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/nodeward/nodeward/agent/config/shape"
 )
@@ -32,6 +27,8 @@ func (s *settings) checkRanges() {
 	within(0, 65535, "port", "healthzPort", "readOnlyPort")
 	within(0, 100, "imageGCHighThresholdPercent", "imageGCLowThresholdPercent")
 	within(0, 31, "iptablesDropBit", "iptablesMasqueradeBit")
+	within(0, 1_000_000, "tracing.samplingRatePerMillion")
+	within(0, math.MaxInt64, "maxOpenFiles")
 	within(-1000, 1000, "oomScoreAdj")
 	atLeast := func(low time.Duration, fields ...string) {
 		for _, field := range fields {
@@ -44,12 +41,27 @@ func (s *settings) checkRanges() {
 	atLeast(time.Millisecond, "cpuCFSQuotaPeriod")
 	atLeast(time.Nanosecond, "imageMinimumGCAge", "imageMaximumGCAge")
 	atLeast(3*time.Second, "containerLogMonitorInterval")
-	if v := s.get("podLogsDir"); v.text != "" && (!path.IsAbs(v.text) || path.Clean(v.text) != v.text) {
-		s.refuse(v, "must be an absolute path in its shortest form", "")
+	atLeast(time.Nanosecond, "syncFrequency", "nodeStatusUpdateFrequency", "cpuManagerReconcilePeriod")
+	if v := s.get("cpuCFSQuotaPeriod"); v.duration() > time.Second {
+		s.refuse(v, "must be from 1ms to 1s", "")
 	}
-	for _, v := range s.list("clusterDNS") {
-		if _, err := netip.ParseAddr(v.text); err != nil {
-			s.refuse(v, fmt.Sprintf("holds %q, which is not an IP address", v.text), "give one address an item")
+	if v := s.get("crashLoopBackOff.maxContainerRestartPeriod"); v.isSet() && s.release >= 32 && (v.duration() < time.Second || v.duration() > 5*time.Minute) {
+		s.refuse(v, "must be from 1s to 5m", "")
+	}
+	if v := s.get("userNamespaces.idsPerPod"); v.isSet() && s.release >= 33 {
+		if n := v.number(0); n <= 0 || n%65536 != 0 || n > math.MaxUint32 {
+			s.refuse(v, "must be a multiple of 65536, below 2^32", "")
+		}
+	}
+	if v := s.get("memoryThrottlingFactor"); v.isSet() {
+		if factor, _ := strconv.ParseFloat(v.text, 64); factor <= 0 || factor > 1 {
+			s.refuse(v, "must be above 0, and at most 1", "")
+		}
+	}
+	// In the config 0 stands for the default, but a flag's is taken at its word.
+	for _, field := range []string{"port", "syncFrequency"} {
+		if v := s.get(field); v.field == "flags" && v.number(0) == 0 && v.duration() == 0 {
+			s.refuse(v, "must be above 0", "")
 		}
 	}
 }
@@ -74,54 +86,14 @@ func (s *settings) checkChoices() {
 	s.oneOf(s.get("tlsMinVersion"), "VersionTLS10", "VersionTLS11", "VersionTLS12", "VersionTLS13")
 	s.oneOf(s.get("topologyManagerPolicy"), "none", "best-effort", "restricted", "single-numa-node")
 	s.oneOf(s.get("topologyManagerScope"), "container", "pod")
-	for _, v := range s.list("enforceNodeAllocatable") {
-		s.oneOf(v, "none", "pods", "system-reserved", "kube-reserved", "system-reserved-compressible", "kube-reserved-compressible")
+	s.oneOf(s.get("showHiddenMetricsForVersion"), "1."+strconv.Itoa(s.release-1))
+	if s.release >= 33 {
+		s.oneOf(s.get("imagePullCredentialsVerificationPolicy"), "NeverVerify", "NeverVerifyPreloadedImages", "NeverVerifyAllowlistedImages", "AlwaysVerify")
 	}
-}
-
-func (s *settings) checkResources() {
-	each := func(field string, keys []string, check func(setting)) {
-		entries := s.entries(field)
-		for _, key := range slices.Sorted(maps.Keys(entries)) {
-			if slices.Contains(keys, key) {
-				check(entries[key])
-			} else {
-				s.refuse(entries[key], "is not one of "+strings.Join(keys, ", "), shape.DidYouMean(shape.Nearest(key, keys)))
-			}
-		}
+	if s.release >= 36 {
+		s.oneOf(s.get("memoryReservationPolicy"), "None", "TieredReservation")
 	}
-	quantity := func(v setting) {
-		// A long exponent would take ParseQuantity minutes.
-		_, exponent, _ := strings.Cut(strings.ToLower(v.text), "e")
-		if len(exponent) <= 3 && len(v.text) <= 64 {
-			if q, err := resource.ParseQuantity(v.text); err == nil && q.Sign() >= 0 {
-				return
-			}
-		}
-		s.refuse(v, "wants a quantity such as 100m, 512Mi or 1Gi", "")
-	}
-	threshold := func(v setting) {
-		number, isPercentage := strings.CutSuffix(v.text, "%")
-		if !isPercentage {
-			quantity(v)
-		} else if p, err := strconv.ParseFloat(number, 32); err != nil || p < 0 || p > 100 {
-			s.refuse(v, "wants a percentage from 0% to 100%", "")
-		}
-	}
-	resources := []string{"cpu", "memory", "ephemeral-storage", "pid"}
-	signals := []string{"memory.available", "allocatableMemory.available", "nodefs.available", "nodefs.inodesFree",
-		"imagefs.available", "imagefs.inodesFree", "containerfs.available", "containerfs.inodesFree", "pid.available"}
-	each("kubeReserved", resources, quantity)
-	each("systemReserved", resources, quantity)
-	each("evictionHard", signals, threshold)
-	each("evictionSoft", signals, threshold)
-	each("evictionMinimumReclaim", signals, threshold)
-	each("evictionSoftGracePeriod", signals, func(v setting) {
-		if d, err := time.ParseDuration(v.text); err != nil || d < 0 {
-			s.refuse(v, "wants "+string(shape.Duration), "")
-		}
-	})
-	if v := s.get("containerLogMaxSize"); v.text != "" {
-		quantity(v)
+	if v := s.get("runOnce"); v.isTrue() {
+		s.refuse(v, "would make kubelet exit", "remove it")
 	}
 }
