@@ -35,6 +35,7 @@ lint:
 bed:
 	$(TEST) -run '^$$' ./test/e2e
 
+unit: export RAPID_SEED := 1
 unit:
 	CGO_ENABLED=1 $(TEST) -race $(ISOLATED) $(UNIT)
 

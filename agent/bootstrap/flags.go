@@ -12,7 +12,8 @@ import (
 // Usage is the help text.
 const Usage = `usage: bootstrap.sh [flags] CLUSTER
 
-Each flag but the last also has a variable: its name in capitals.
+Configures this node and starts it. Each flag but the last also has a variable:
+its name in capitals, with "_" for "-".
 
   --apiserver-endpoint URL        with --b64-cluster-ca, saves calling DescribeCluster
   --b64-cluster-ca BASE64

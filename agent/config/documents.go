@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/nodeward/nodeward/agent/config/shape"
 	"github.com/nodeward/nodeward/agent/userdata"
 )
@@ -21,9 +19,7 @@ func (l *loader) readLayer(layer Layer) []userdata.Part {
 		at := shape.Place{Source: layer.Name, Part: part.Number, Line: part.Line}
 		if part.CloudInit {
 			l.result.Scripts = true
-			for _, name := range []string{"bootstrap.sh", "nodeadm", "nodeward"} {
-				l.result.ScriptConfigures = l.result.ScriptConfigures || !part.Mislabelled && bytes.Contains(part.Body, []byte(name))
-			}
+			l.result.ScriptConfigures = l.result.ScriptConfigures || !part.Mislabelled && configures(part.Body)
 		}
 		switch {
 		case part.Documents:
@@ -33,6 +29,17 @@ func (l *loader) readLayer(layer Layer) []userdata.Part {
 		}
 	}
 	return parts
+}
+
+// configures reports whether a script names, outside comments, a way to give config.
+func configures(script []byte) bool {
+	for line := range strings.Lines(string(script)) {
+		if !strings.HasPrefix(strings.TrimSpace(line), "#") &&
+			(strings.Contains(line, "bootstrap.sh") || strings.Contains(line, "nodeadm") || strings.Contains(line, "nodeward")) {
+			return true
+		}
+	}
+	return false
 }
 
 func (l *loader) cannotRead(at shape.Place, field, message, suggestion string) {
@@ -81,43 +88,6 @@ func (l *loader) readPart(text []byte, start shape.Place) {
 			l.agent = shape.Merge(k.spec, l.agent, spec)
 		}
 	}
-}
-
-// identify returns a document's kind, or else says what the document is.
-func (l *loader) identify(document *yaml.Node, at shape.Place) *kind {
-	at.Line += document.Line - 1
-	node, agent := kinds()
-	name, apiVersion := member(document, "kind").Value, member(document, "apiVersion").Value
-	k := map[string]*kind{NodeKind: node, AgentKind: agent}[name]
-	switch {
-	case document.Kind != yaml.MappingNode && shape.HasTemplate(document.Value):
-		l.cannotRead(at, "", shape.Unexpanded, shape.RenderTemplate+`, or start a script with "#!"`)
-	case document.Kind != yaml.MappingNode:
-		l.cannotRead(at, "", "is not a NodeConfig, an AgentConfig, MIME or a script", `start a script with "#!"`)
-	case strings.HasPrefix(apiVersion, "eksctl.io/"):
-		l.cannotRead(at, "", "is an eksctl cluster file", "make user data of it with nodeward-launch userdata")
-	case name == "":
-		l.cannotRead(at, "kind", "is missing", "start with \"apiVersion: "+NodeAPIVersion+"\" and \"kind: NodeConfig\", or with \"#cloud-config\"")
-	case k == nil:
-		l.cannotRead(at, "kind", "must be NodeConfig or AgentConfig", shape.DidYouMean(shape.Nearest(name, []string{NodeKind, AgentKind})))
-	case apiVersion != k.apiVersion:
-		l.cannotRead(at, "apiVersion", fmt.Sprintf("must be %s for the kind %s", k.apiVersion, k.name), "")
-	case member(member(document, "spec"), "hybrid").Kind != 0:
-		l.cannotRead(at, "spec.hybrid", "is for EKS hybrid nodes, and nodeward runs on EC2 only", "use the hybrid nodes' nodeadm")
-	default:
-		return k
-	}
-	return nil
-}
-
-// member returns the last value of a mapping's key, or an empty node.
-func member(mapping *yaml.Node, key string) *yaml.Node {
-	for i := len(mapping.Content) - 2; i >= 0; i -= 2 {
-		if mapping.Content[i].Value == key {
-			return mapping.Content[i+1]
-		}
-	}
-	return &yaml.Node{}
 }
 
 // dropNestedSources keeps the list of what a node fetches out of the hands of

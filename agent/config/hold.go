@@ -2,11 +2,8 @@ package config
 
 import (
 	"reflect"
-	"slices"
-	"strings"
 
 	"github.com/nodeward/nodeward/agent/config/ctrconfig"
-	"github.com/nodeward/nodeward/agent/config/kubeletrules"
 	"github.com/nodeward/nodeward/agent/resource/format"
 )
 
@@ -51,69 +48,6 @@ func restore(now, was map[string]bool, key string) map[string]bool {
 		now[key] = on
 	}
 	return now
-}
-
-func (h *holder) kubelet() {
-	fields := []string{"cgroupDriver", "cgroupRoot", "cgroupsPerQOS", "cpuManagerPolicy", "cpuManagerPolicyOptions",
-		"memoryManagerPolicy", "reservedMemory", "podLogsDir", "providerID"}
-	// A manager's checkpoint records what was reserved, and kubelet will not start if that differs.
-	if h.uses("cpuManagerPolicy", "static") {
-		fields = append(fields, "reservedSystemCPUs", "kubeReserved.cpu", "systemReserved.cpu", "kubeReservedCgroup", "systemReservedCgroup")
-	}
-	if h.uses("memoryManagerPolicy", "Static") {
-		fields = append(fields, "kubeReserved.memory", "systemReserved.memory", "evictionHard")
-		hold(h, "kubelet.maxPodsExpression", h.booted.Node.Kubelet.MaxPodsExpression, &h.live.Node.Kubelet.MaxPodsExpression)
-		hold(h, "node.podNetwork", h.booted.Agent.Node.PodNetwork, &h.live.Agent.Node.PodNetwork)
-	}
-	if slices.ContainsFunc(h.pending, func(name string) bool { return strings.HasSuffix(name, ".snapshotter") }) {
-		fields = append(fields, "imageServiceEndpoint")
-	}
-	was, now := &h.booted.Node.Kubelet, &h.live.Node.Kubelet
-	if now.Config == nil {
-		now.Config = Tree{}
-	}
-	flags := []string{"hostname-override", "root-dir"}
-	for _, field := range fields {
-		key := format.Key(strings.Split(field, "."))
-		if value := key.Get(now.Config); hold(h, "kubelet.config."+field, key.Get(was.Config), &value) {
-			key.Set(now.Config, value)
-		}
-		if flag := kubeletrules.FlagFor(key[0]); flag != "" {
-			flags = append(flags, flag)
-		}
-	}
-	for _, flag := range flags {
-		if set := flagsNamed(now.Flags, flag); hold(h, "kubelet.flags --"+flag, flagsNamed(was.Flags, flag), &set) {
-			now.Flags = replaceFlags(now.Flags, flag, set, slices.IndexFunc(was.Flags, isFlag(flag)))
-		}
-	}
-}
-
-// uses reports whether either config sets a kubelet field to value, in any way.
-func (h *holder) uses(field, value string) bool {
-	return slices.ContainsFunc([]Kubelet{h.booted.Node.Kubelet, h.live.Node.Kubelet}, func(k Kubelet) bool {
-		return k.Config[field] == value || slices.Contains(k.Flags, "--"+kubeletrules.FlagFor(field)+"="+value)
-	})
-}
-
-func isFlag(name string) func(string) bool {
-	return func(flag string) bool { return strings.HasPrefix(flag+"=", "--"+name+"=") }
-}
-
-func flagsNamed(flags []string, name string) (named []string) {
-	for _, flag := range flags {
-		if isFlag(name)(flag) {
-			named = append(named, flag)
-		}
-	}
-	return named
-}
-
-// replaceFlags puts the flags back where they stood, so that a command line
-// with no other change is the same as before.
-func replaceFlags(flags []string, name string, with []string, at int) []string {
-	flags = slices.DeleteFunc(flags, isFlag(name))
-	return slices.Insert(flags, min(max(at, 0), len(flags)), with...)
 }
 
 func (h *holder) containerd() {

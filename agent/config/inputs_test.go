@@ -3,9 +3,7 @@ package config_test
 import (
 	"bytes"
 	"encoding/base64"
-	"os"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,28 +12,6 @@ import (
 	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/config/ctrconfig"
 )
-
-const inputs = "../../test/inputs"
-
-func readFile(t testing.TB, path ...string) []byte {
-	t.Helper()
-	data, err := os.ReadFile(filepath.Join(path...))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
-
-func loadOne(name string, data []byte, opts config.Options) config.Result {
-	return config.Load([]config.Layer{{Name: name, Data: data}}, opts)
-}
-
-func equal(t testing.TB, got, want any) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got  %#v\nwant %#v", got, want)
-	}
-}
 
 func containerdValue(t *testing.T, c config.Config, plugin string, path ...string) any {
 	t.Helper()
@@ -69,13 +45,11 @@ func TestExpectedResults(t *testing.T) {
 		"cidr-ipv6.yaml":             func(c *config.Config) { c.Node.Cluster.CIDR = "fd12:3456:789a::/108" },
 		"cidr-ipv6-trailing.yaml":    func(c *config.Config) { c.Node.Cluster.CIDR = "fd12:3456:789a::10:0/108" },
 	}
-	rows := strings.Split(strings.TrimSpace(string(readFile(t, inputs, "expected.tsv"))), "\n")[1:]
-	for _, row := range rows {
-		columns := strings.Split(row, "\t")
+	for _, columns := range table(t, "expected.tsv") {
 		file, check, boot, message, result := columns[0], columns[1], columns[2], columns[3], columns[4]
 		t.Run(file, func(t *testing.T) {
 			data := readFile(t, inputs, file)
-			got := loadOne("user-data", data, config.Options{Kubelet: config.Version{Major: 1, Minor: 34}})
+			got := loadOne("user-data", data, kubelet134)
 			t.Log(got.Faults.Err())
 			if check != "any" && (len(got.Faults) == 0) != (check == "pass") {
 				t.Fatalf("config check should %s", check)

@@ -18,7 +18,7 @@ func (l *loader) checkInstance(instance *Instance, v *shape.Value) {
 		}
 	}
 	for service, variables := range instance.Environment {
-		field := "spec.instance.environment." + service
+		field := "spec.instance.environment." + shape.Clip(service)
 		if !isUnitName(service + ".service") {
 			l.setAside(place(v, "environment", service), field, `is not "default" or the name of a service`, "")
 			delete(instance.Environment, service)
@@ -27,8 +27,7 @@ func (l *loader) checkInstance(instance *Instance, v *shape.Value) {
 		for name, value := range variables {
 			variables[name] = strings.TrimRight(value, "\n") // As a YAML block leaves it.
 			if message, suggestion := checkVariable(name, variables[name]); message != "" {
-				shown, _, _ := strings.Cut(name, "=")
-				l.setAside(place(v, "environment", service, name), field+"."+shown, message, suggestion)
+				l.setAside(place(v, "environment", service, name), field+"."+shape.Clip(name), message, suggestion)
 				delete(variables, name)
 			}
 		}

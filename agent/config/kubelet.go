@@ -47,6 +47,11 @@ func (l *loader) takeNode(c *Config, flags []kubeletrules.Flag, v, node *shape.V
 	var labels []written[label]
 	var taints []written[kubeletrules.Taint]
 	for _, item := range v.Get("config", "registerWithTaints").List() {
+		for name, member := range item.Map() {
+			if !slices.Contains([]string{"key", "value", "effect", "timeAdded"}, name) {
+				l.refuse(member.Place, "spec.kubelet.config.registerWithTaints", "has a taint with more than key, value and effect", "")
+			}
+		}
 		taint := kubeletrules.Taint{Key: item.Get("key").Text(), Value: item.Get("value").Text(), Effect: item.Get("effect").Text()}
 		taints = append(taints, written[kubeletrules.Taint]{item.Place, "spec.kubelet.config.registerWithTaints", taint})
 	}

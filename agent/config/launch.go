@@ -7,7 +7,7 @@ import "slices"
 // or a source that is not among the layers, may yet supply it.
 func (r Result) BeforeLaunch(layers []Layer) (faults Faults, unchecked []string) {
 	if r.ScriptConfigures {
-		unchecked = append(unchecked, "what a boot script gives to bootstrap.sh, nodeadm or nodeward")
+		unchecked = append(unchecked, "config that a boot script writes or works out")
 	}
 	for _, uri := range r.Config.Agent.Sources {
 		if !slices.ContainsFunc(layers, func(l Layer) bool { return l.Name == uri }) {

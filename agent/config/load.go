@@ -91,6 +91,8 @@ func (l *loader) check(node, agent *shape.Value) Config {
 	for _, p := range slices.Concat(node.Prune(), agent.Prune()) {
 		l.add(p, true)
 	}
+	l.refuseHidden(node, "spec")
+	l.refuseHidden(agent, "spec")
 	l.readCA(node.Get("cluster"))
 	c, err := convert[Config](Tree{"node": node.Plain(), "agent": agent.Plain()})
 	if err != nil {

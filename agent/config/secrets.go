@@ -1,13 +1,13 @@
 package config
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
-	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/nodeward/nodeward/agent/config/ctrconfig"
 )
@@ -30,9 +30,10 @@ func Secrets(c Config) (secrets []Secret) {
 }
 
 // Sensitive returns the texts in c that no output may hold: passwords, those in
-// proxy URLs and containerd's config among them, variables that are named like
+// any URL and in containerd's config among them, variables that are named like
 // secrets, and the content of files that not everyone may read.
 func Sensitive(c Config) (texts []string) {
+	c = c.Clone()
 	for _, registry := range c.Agent.Registries {
 		if registry.Auth != nil {
 			texts = append(texts, registry.Auth.Password.Literal)
@@ -53,6 +54,15 @@ func Sensitive(c Config) (texts []string) {
 		for _, profile := range c.Agent.Tags.Profiles {
 			texts = append(texts, ctrconfig.Secrets(profile.Containerd.Config)...)
 		}
+	}
+	eachKubeletSecret(c, func(text string) string {
+		texts = append(texts, text)
+		return text
+	})
+	data, _ := json.Marshal(c) // A Config holds nothing that JSON cannot.
+	for _, match := range urlPassword().FindAllSubmatch(data, -1) {
+		password, _ := strconv.Unquote(`"` + string(match[2]) + `"`)
+		texts = append(texts, password)
 	}
 	slices.Sort(texts)
 	return slices.DeleteFunc(slices.Compact(texts), func(text string) bool { return text == "" })
@@ -79,73 +89,33 @@ func secretIn(name, value string) string {
 	return password
 }
 
-// Redact hides secrets in text: as they are, as JSON, TOML and URLs spell them,
-// and, for a diff's sake, each long line of one.
-func Redact(text string, secrets []string) string {
-	var forms []string
-	for _, secret := range secrets {
-		inJSON, _ := json.Marshal(secret)
-		quoted := strconv.Quote(secret)
-		unescaped, _ := url.PathUnescape(secret)
-		forms = append(forms, strings.TrimSpace(secret), string(inJSON[1:len(inJSON)-1]), quoted[1:len(quoted)-1], url.QueryEscape(secret), unescaped)
-		for line := range strings.Lines(secret) {
-			if line = strings.TrimSpace(line); len(line) >= 8 {
-				forms = append(forms, line)
-			}
-		}
-	}
-	// The longest goes first, so that a secret within another leaves nothing behind.
-	slices.SortFunc(forms, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	var pairs []string
-	for _, form := range forms {
-		if strings.TrimSpace(form) != "" {
-			pairs = append(pairs, form, Hidden)
-		}
-	}
-	return strings.NewReplacer(pairs...).Replace(text)
-}
+// urlPassword matches in JSON. Its groups are what precedes a URL's password, and the password.
+var urlPassword = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(://[^/:@\s"\\]*:)((?:[^/\s"\\]|\\u)+)@`)
+})
 
-// Redacted returns a copy of c that is safe to show. References stay.
-func Redacted(c Config) Config {
-	c = c.Clone()
-	hide := func(s *Secret) {
-		if s.Literal != "" {
-			s.Literal = Hidden
-		}
-	}
-	for _, registry := range c.Agent.Registries {
-		if registry.Auth != nil {
-			hide(&registry.Auth.Password)
-		}
-	}
-	for i := range c.Agent.Host.Files {
-		hide(&c.Agent.Host.Files[i].Content)
-	}
-	for _, variables := range c.Node.Instance.Environment {
-		for name, value := range variables {
-			if secret := secretIn(name, value); secret == value && value != "" {
-				variables[name] = Hidden
-			} else if secret != "" {
-				variables[name] = strings.Replace(value, ":"+secret+"@", ":"+Hidden+"@", 1)
-			}
-		}
-	}
-	c.Node.Containerd.Config = redactTOML(c.Node.Containerd.Config)
+// eachKubeletSecret replaces the credentials that kubelet can be given, which
+// are those for fetching static pods.
+func eachKubeletSecret(c Config, replace func(string) string) {
+	kubelets := []Kubelet{c.Node.Kubelet}
 	if c.Agent.Tags != nil {
-		for name, profile := range c.Agent.Tags.Profiles {
-			profile.Containerd.Config = redactTOML(profile.Containerd.Config)
-			c.Agent.Tags.Profiles[name] = profile
+		for _, profile := range c.Agent.Tags.Profiles {
+			kubelets = append(kubelets, profile.Kubelet)
 		}
 	}
-	return c
-}
-
-// redactTOML hides all of a fragment whose credentials it cannot find as written.
-func redactTOML(fragment string) string {
-	redacted := Redact(fragment, ctrconfig.Secrets(fragment))
-	_, err := ctrconfig.Parse(redacted)
-	if err != nil || slices.ContainsFunc(ctrconfig.Secrets(redacted), func(s string) bool { return s != Hidden && s != "" }) {
-		return "# " + Hidden + "\n"
+	for _, k := range kubelets {
+		headers, _ := k.Config["staticPodURLHeader"].(Tree)
+		for _, list := range headers {
+			values, _ := list.([]any)
+			for i, value := range values {
+				text, _ := value.(string)
+				values[i] = replace(text)
+			}
+		}
+		for i, flag := range k.Flags {
+			if name, value, ok := strings.Cut(flag, "--manifest-url-header="); ok {
+				k.Flags[i] = name + "--manifest-url-header=" + replace(value)
+			}
+		}
 	}
-	return redacted
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
 	"unicode"
@@ -35,6 +36,8 @@ func (d *decoder) unwrap(data []byte, depth int) (text []byte, layers int, err e
 	return nil, 0, ErrTooDeep
 }
 
+var errDamaged = errors.New("is damaged gzip")
+
 func isGzip(data []byte) bool { return bytes.HasPrefix(data, []byte{0x1f, 0x8b}) }
 
 func (d *decoder) gunzip(data []byte) ([]byte, error) {
@@ -43,12 +46,12 @@ func (d *decoder) gunzip(data []byte) ([]byte, error) {
 	for in := bytes.NewReader(data); isGzip(data[len(data)-in.Len():]); {
 		stream, err := gzip.NewReader(in)
 		if err != nil {
-			return nil, fmt.Errorf("is damaged gzip: %w", err)
+			return nil, fmt.Errorf("%w: %w", errDamaged, err)
 		}
 		stream.Multistream(false)
 		chunk, err := io.ReadAll(io.LimitReader(stream, int64(d.budget)+1))
 		if err != nil {
-			return nil, fmt.Errorf("is damaged gzip: %w", err)
+			return nil, fmt.Errorf("%w: %w", errDamaged, err)
 		}
 		if d.budget -= len(chunk); d.budget < 0 {
 			return nil, ErrTooLarge
@@ -64,7 +67,11 @@ func toText(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("is not text: %w", err)
 	}
-	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), nil
+	if !bytes.Contains(text, []byte("\n")) {
+		return bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), nil
+	}
+	// A file that was converted for Windows twice has two returns.
+	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r\n"), []byte("\n")), nil
 }
 
 func isText(data []byte) bool {

@@ -23,16 +23,15 @@ func (d *decoder) message(text []byte, line, depth int) error {
 	case strings.HasPrefix(h.mediaType, "multipart/"):
 		return errors.New(`is multipart MIME with no boundary: add boundary="..." to its Content-Type`)
 	}
-	var err error
+	// Text that only claims an encoding is taken as it is.
 	switch h.encoding {
 	case "base64":
-		// Text that only claims to be base64 is taken as it is.
 		if decoded, err := DecodeBase64(body); err == nil {
 			body, line = decoded, 1
 		}
 	case "quoted-printable":
-		if body, err = io.ReadAll(quotedprintable.NewReader(bytes.NewReader(body))); err != nil {
-			return d.inPart(true, errors.New("is not valid quoted-printable"))
+		if decoded, err := io.ReadAll(quotedprintable.NewReader(bytes.NewReader(body))); err == nil {
+			body = decoded
 		}
 	}
 	return d.entity(Part{Line: line, Type: h.mediaType, Body: body}, true, depth)

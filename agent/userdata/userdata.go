@@ -5,6 +5,7 @@ package userdata
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -18,7 +19,7 @@ const (
 // The limits on one source.
 const (
 	// MaxSize bounds the source, and all that gzip expands in it.
-	MaxSize = 4 << 20
+	MaxSize = 1 << 20
 	// MaxDepth bounds the layers of base64, gzip and MIME around any part.
 	MaxDepth = 8
 	// MaxParts bounds the number of MIME parts.
@@ -74,6 +75,9 @@ type decoder struct {
 // entity adds p, or the parts inside it. inMIME says that p had headers.
 func (d *decoder) entity(p Part, inMIME bool, depth int) error {
 	body, layers, err := d.unwrap(p.Body, depth)
+	if errors.Is(err, errDamaged) && inMIME && !isOurs(p.Type) {
+		body, err = p.Body, nil // That is for the part's own reader to find.
+	}
 	if err != nil {
 		return d.inPart(inMIME, err)
 	}
@@ -97,7 +101,7 @@ func (d *decoder) entity(p Part, inMIME bool, depth int) error {
 		// To YAML, "#cloud-config" and "#!" are comments, so a document can follow one.
 		p.CloudInit = forCloudInit(body)
 		p.Documents = !p.CloudInit || isDocument(body)
-	case p.Type == NodeConfigType || p.Type == AgentConfigType:
+	case isOurs(p.Type):
 		p.Documents = true
 	default:
 		p.CloudInit = !blank
@@ -120,6 +124,10 @@ func (d *decoder) inPart(inMIME bool, err error) error {
 		return err
 	}
 	return fmt.Errorf("has a MIME part, number %d, that %w", len(d.parts)+1, err)
+}
+
+func isOurs(mediaType string) bool {
+	return mediaType == NodeConfigType || mediaType == AgentConfigType
 }
 
 // mayNest reports whether a part of this type can be a whole message. Tools

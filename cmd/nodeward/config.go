@@ -45,7 +45,11 @@ func (in configInput) read() (layers []config.Layer, err error) {
 }
 
 func (in configInput) load(layers []config.Layer) config.Result {
-	return config.Load(layers, config.Options{Kubelet: in.KubeletVersion, Fragment: in.Fragment, Profile: in.Profile})
+	return config.Load(layers, in.options())
+}
+
+func (in configInput) options() config.Options {
+	return config.Options{Kubelet: in.KubeletVersion, Fragment: in.Fragment, Profile: in.Profile}
 }
 
 // unreadableError tells a config that could not be checked from one that is wrong.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/nodeward/nodeward/agent/bootstrap"
 	"github.com/nodeward/nodeward/agent/config"
 )
 
@@ -41,6 +42,7 @@ func (c configCheckCmd) Run() error {
 		return err
 	}
 	faults, unchecked := c.load(layers).BeforeLaunch(layers)
+	faults = append(faults, bootstrap.CheckScripts(layers, c.options())...)
 	report := checkReport{len(faults) == 0, len(faults.Fatal()) == 0, append(config.Faults{}, faults...), unchecked}
 	if c.JSON {
 		encoder := json.NewEncoder(os.Stdout)

@@ -20,8 +20,15 @@ func Check(config *shape.Value, entries []*shape.Value, release int) Result {
 	if release != 0 {
 		return check(config, entries, max(release, Oldest))
 	}
+	oldest := Oldest
+	for name := range config.Map() {
+		if field := ConfigShape().Fields[name]; field != nil {
+			oldest = max(oldest, field.Since)
+		}
+	}
 	best := check(config, entries, Newest)
-	for release = Newest - 1; release >= Oldest && len(best.Problems) > 0; release-- {
+	// With very many problems, the release is not the cause.
+	for release = Newest - 1; release >= oldest && len(best.Problems) > 0 && len(best.Problems) < 100; release-- {
 		if r := check(config, entries, release); len(r.Problems) < len(best.Problems) {
 			best = r
 		}

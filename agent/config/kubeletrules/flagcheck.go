@@ -16,11 +16,11 @@ import (
 func checkFlag(f Flag, release int) (p Problem, keep bool) {
 	info, known := knownFlags()[f.Name]
 	say := func(message, suggestion string) Problem {
-		return problem(f.Place, "flags", "--"+f.Name+" "+message, suggestion)
+		return problem(f.Place, "flags", "--"+shape.Clip(f.Name)+" "+message, suggestion)
 	}
 	switch {
 	case strings.ContainsFunc(f.Name+f.Value, unicode.IsControl):
-		return problem(f.Place, "flags", fmt.Sprintf("%q holds a line break or another control character", "--"+f.Name), "write it on one line"), false
+		return problem(f.Place, "flags", fmt.Sprintf("%q holds a line break or another control character", "--"+shape.Clip(f.Name)), "write it on one line"), false
 	case !known:
 		near := shape.Nearest(f.Name, slices.Collect(maps.Keys(knownFlags())))
 		if near != "" {

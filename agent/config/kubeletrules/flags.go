@@ -54,6 +54,9 @@ func (f Flag) String() string {
 	return "--" + f.Name + "=" + f.Value
 }
 
+// IsFlag reports whether any release of kubelet has had a flag of this name.
+func IsFlag(name string) bool { return knownFlags()[name].kind != "" }
+
 // FlagFor returns the flag that overrides a field of kubelet's config, or "".
 func FlagFor(field string) string {
 	for name, info := range knownFlags() {

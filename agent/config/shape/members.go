@@ -26,7 +26,7 @@ func (r *Reader) members(n *yaml.Node, field string) []member {
 			continue
 		}
 		p := Problem{
-			Place: r.place(m.key), Field: join(field, clip(m.key.Value)),
+			Place: r.place(m.key), Field: join(field, Clip(m.key.Value)),
 			Message:    "is repeated, and only the last one counts",
 			Suggestion: fmt.Sprintf("join it with the one on line %d", r.place(members[first].key).Line),
 		}

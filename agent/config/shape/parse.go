@@ -24,6 +24,9 @@ const (
 // Parse returns the documents of a YAML or JSON stream, leaving out empty ones.
 // A problem's line counts from the start of text, and it quotes none of it.
 func Parse(text []byte) ([]*yaml.Node, *Problem) {
+	if bytes.HasPrefix(text, []byte("{")) {
+		text = bytes.ReplaceAll(text, []byte("}\n{"), []byte("}\n--- {")) // A stream of JSON objects, as jq writes it.
+	}
 	documents, err := parse(text)
 	if err != nil {
 		return nil, syntaxProblem(text, err)

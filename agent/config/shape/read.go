@@ -109,7 +109,7 @@ func (r *Reader) mapping(n *yaml.Node, at Place, s *Shape, in scope) *Value {
 	v := &Value{Place: at, Fields: map[string]*Value{}}
 	for _, m := range r.members(n, in.field) {
 		key, at, inner := m.key.Value, r.place(m.key), in
-		inner.field = join(in.field, clip(key))
+		inner.field = join(in.field, Clip(key))
 		child := s.child(key)
 		switch {
 		case child == nil:
@@ -142,14 +142,14 @@ func isEmpty(v *Value, s *Shape) bool {
 // unknown reports a field that s lacks, and returns its shape if it is passed on.
 func (r *Reader) unknown(m member, s *Shape, in scope) *Shape {
 	key := m.key.Value
-	p := Problem{Place: r.place(m.key), Field: in.field, Message: "unknown field"}
+	p := Problem{Place: r.place(m.key), Field: in.field, Message: "unknown field", Lost: flatten(m.key, m.value)}
 	near := Nearest(key, slices.Collect(maps.Keys(s.Fields)))
 	switch homes := r.Homes(key); {
 	case len(homes) > 0 && !strings.EqualFold(near, key):
 		p.Suggestion = "move it to " + strings.Join(homes, " or ")
 	case near != "":
 		p.Suggestion = DidYouMean(near)
-	case clip(key) != key:
+	case Clip(key) != key:
 		p.Suggestion = `write a field as "name: value", with a space after the colon`
 	}
 	if in.owner != "" {
@@ -157,7 +157,6 @@ func (r *Reader) unknown(m member, s *Shape, in scope) *Shape {
 		r.Problems = append(r.Problems, p)
 		return &Shape{Kind: Any}
 	}
-	p.Lost = flatten(m.key, m.value)
 	r.Problems = append(r.Problems, p)
 	if near != "" && strings.EqualFold(near, key) {
 		in.dispensable = true
@@ -166,8 +165,8 @@ func (r *Reader) unknown(m member, s *Shape, in scope) *Shape {
 	return nil
 }
 
-// clip cuts a key short where a value, perhaps a secret, has run into it.
-func clip(key string) string {
+// Clip cuts a key short where a value, perhaps a secret, has run into it.
+func Clip(key string) string {
 	if i := strings.IndexAny(key, ":= \n"); i >= 0 {
 		return key[:i+1] + "..."
 	}

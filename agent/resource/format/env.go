@@ -22,30 +22,6 @@ func Environment(vars map[string]string) []byte {
 	return out
 }
 
-// Args joins args into a value that $VARIABLE in ExecStart= splits into exactly
-// these arguments.
-func Args(args []string) string {
-	escape := strings.NewReplacer(`\`, `\\`, `'`, `\'`)
-	words := make([]string, len(args))
-	for i, arg := range args {
-		words[i] = arg
-		if arg == "" || strings.ContainsAny(arg, " \t\r\n\\'\"") {
-			words[i] = "'" + escape.Replace(arg) + "'"
-		}
-	}
-	return strings.Join(words, " ")
-}
-
-// ArgsFile writes an EnvironmentFile with one variable that holds args. Where
-// it can, it leaves the value bare, as nodeadm does: scripts append to the line.
-func ArgsFile(variable string, args []string) []byte {
-	value := Args(args)
-	if strings.ContainsAny(value, "\\'\"\r\n") {
-		return Environment(map[string]string{variable: value})
-	}
-	return []byte(variable + "=" + value + "\n")
-}
-
 // ParseEnvironment reads an EnvironmentFile as systemd does.
 func ParseEnvironment(text string) map[string]string {
 	vars := map[string]string{}
@@ -98,35 +74,6 @@ func cutValue(text string) (value, rest string) {
 	return string(out[:kept]), ""
 }
 
-// SplitArgs splits a value as $VARIABLE in ExecStart= does.
-func SplitArgs(value string) []string {
-	var args []string
-	var word []byte
-	var quote byte
-	inWord := false
-	for i := 0; i < len(value); i++ {
-		switch c := value[i]; {
-		case c == '\\' && i+1 < len(value):
-			i++
-			word, inWord = append(word, value[i]), true
-		case quote != 0 && c == quote:
-			quote = 0
-		case quote == 0 && (c == '"' || c == '\''):
-			quote, inWord = c, true
-		case quote == 0 && strings.IndexByte(" \t\r\n", c) >= 0:
-			if inWord {
-				args, word, inWord = append(args, string(word)), nil, false
-			}
-		default:
-			word, inWord = append(word, c), true
-		}
-	}
-	if inWord {
-		args = append(args, string(word))
-	}
-	return args
-}
-
 func parseEnv(text string) Tree {
 	tree := Tree{}
 	for name, value := range ParseEnvironment(text) {
@@ -135,7 +82,8 @@ func parseEnv(text string) Tree {
 			continue
 		}
 		flags, flag := Tree{}, ""
-		for _, arg := range SplitArgs(value) {
+		args, _ := SplitArgs(value)
+		for _, arg := range args {
 			if strings.HasPrefix(arg, "-") { // Any other word is the last flag's value.
 				flag, _, _ = strings.Cut(arg, "=")
 			}
