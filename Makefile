@@ -10,7 +10,7 @@ NFPM = VERSION=$(VERSION) $$($(GET) gotool github.com/goreleaser/nfpm/v2/cmd/nfp
 LINT = $$($(GET) golangci-lint 2.12.2)/bin/golangci-lint
 
 # The packages that boot nodes isolate themselves; all other tests are run by test/bed/isolate.
-UNIT = $$(go list ./... | grep -Ev '/test/(e2e|bench)(/|$$)')
+UNIT = $$(go list ./... | grep -Ev '/test/(e2e|parity|bench)(/|$$)')
 TEST := go test -vet=off
 ISOLATED := -exec $(CURDIR)/test/bed/isolate
 
@@ -40,14 +40,14 @@ unit:
 	CGO_ENABLED=1 $(TEST) -race $(ISOLATED) $(UNIT)
 
 e2e:
-	$(TEST) -timeout 30m ./test/e2e/...
+	$(TEST) -timeout 30m ./test/e2e/... ./test/parity
 
 test: bed lint unit e2e
 
 soak: export NODEWARD_SOAK := 1
 soak: bed
 	$(TEST) -timeout 4h -count 1 $(ISOLATED) $(UNIT)
-	$(TEST) -timeout 4h -v ./test/e2e/...
+	$(TEST) -timeout 4h -v ./test/e2e/... ./test/parity
 
 bench:
 	$(TEST) -timeout 2h -v ./test/bench
