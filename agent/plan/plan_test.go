@@ -93,7 +93,8 @@ func (b built) value(path string, key ...string) string {
 
 func (b built) args() []string {
 	b.t.Helper()
-	return format.SplitArgs(format.ParseEnvironment(b.text(kubelet.EnvironmentPath))[kubelet.ArgsVariable])
+	args, _ := format.SplitArgs(format.ParseEnvironment(b.text(kubelet.EnvironmentPath))[kubelet.ArgsVariable])
+	return args
 }
 
 // warns checks that the plan has one warning, with these words, or else none.

@@ -42,7 +42,8 @@ func (s stage) effect(t *testing.T) effect {
 	if files[dropIn] != "" {
 		format.Merge(kubelet, take(dropIn, format.JSON))
 	}
-	e.addKubelet(kubelet, format.SplitArgs(format.ParseEnvironment(files["/etc/eks/kubelet/environment"])["NODEADM_KUBELET_ARGS"]))
+	args, _ := format.SplitArgs(format.ParseEnvironment(files["/etc/eks/kubelet/environment"])["NODEADM_KUBELET_ARGS"])
+	e.addKubelet(kubelet, args)
 	delete(files, "/etc/eks/kubelet/environment")
 	e.add("containerd", take("/run/containerd.toml", format.TOML))
 

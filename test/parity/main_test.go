@@ -49,8 +49,7 @@ func newStage(t *testing.T, options ...bed.Option) stage {
 
 // afresh CPUS GIBIBYTES AGENT makes the node as new, and has the agent configure
 // it while the node looks to be of that size.
-const afresh = `#!/usr/bin/unshare -m /bin/bash
-set -e
+const afresh = `#!/bin/bash -e
 rm -rf /etc/{kubernetes,containerd,soci-snapshotter-grpc,nodeward,eks/kubelet,eks/image-credential-provider/config.json} \
 	/etc/systemd/system.conf.d /etc/systemd/system/*service.d/{environment,10-soci-snapshotter}.conf \
 	/run/systemd/resolved.conf.d /var/lib/kubelet/*kubeconfig /{run,var/lib}/nodeward
@@ -78,7 +77,7 @@ func (s stage) run(t *testing.T, agent string, l launch) (effect, error) {
 	if l.dropIn != "" {
 		script += "echo " + bed.Quote(l.dropIn) + " >/etc/eks/nodeadm.d/extra.yaml\n"
 	}
-	if out, code := s.Try(t, script+fmt.Sprint("afresh ", l.cpus, " ", l.gibibytes, " ", agent)); code != 0 {
+	if out, code := s.Try(t, script+fmt.Sprint("unshare --mount afresh ", l.cpus, " ", l.gibibytes, " ", agent)); code != 0 {
 		lines := strings.Split(out, "\n")
 		return nil, fmt.Errorf("%s refuses: %s", agent, strings.Join(lines[max(len(lines)-4, 0):], "\n"))
 	}
