@@ -8,6 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"github.com/nodeward/nodeward/agent/config"
 )
@@ -26,7 +27,11 @@ func (c *Client) Cluster(ctx context.Context, name string) (config.Cluster, erro
 	if err != nil {
 		return config.Cluster{}, fmt.Errorf("describing the cluster %s (needs eks:DescribeCluster, or its endpoint and CA given): %w", name, err)
 	}
-	found := reply.Cluster
+	return Details(name, reply.Cluster)
+}
+
+// Details returns what a node needs of DescribeCluster's answer.
+func Details(name string, found *types.Cluster) (config.Cluster, error) {
 	if aws.ToString(found.Endpoint) == "" || found.CertificateAuthority == nil || aws.ToString(found.CertificateAuthority.Data) == "" {
 		return config.Cluster{}, fmt.Errorf("the cluster %s is %s, and has no endpoint or CA yet", name, found.Status)
 	}

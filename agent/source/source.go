@@ -40,7 +40,7 @@ func Read(ctx context.Context, client *cloud.Client, uri string) ([]config.Layer
 		data, err = client.Object(ctx, bucket, key, maxLayer)
 	case scheme == "ssm" && strings.Trim(rest, "/") != "":
 		var value string
-		value, err = client.Parameter(ctx, parameterName(rest))
+		value, err = client.Parameter(ctx, ParameterName(rest))
 		data = []byte(value)
 	default:
 		err = fmt.Errorf("%q is no config source: use a path, file:///path, %s, s3://bucket/key, ssm:///name or -", uri, UserData)
@@ -60,8 +60,8 @@ func split(uri string) (scheme, rest string) {
 	return "", uri
 }
 
-// parameterName adds the slash that a name in a hierarchy must start with.
-func parameterName(name string) string {
+// ParameterName adds the slash that a name in a hierarchy must start with.
+func ParameterName(name string) string {
 	if strings.Contains(name, "/") && !strings.HasPrefix(name, "arn:") {
 		return "/" + strings.TrimLeft(name, "/")
 	}

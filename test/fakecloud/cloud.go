@@ -33,6 +33,8 @@ type Cloud struct {
 	Objects map[string][]byte
 	// InstanceTypes are what DescribeInstanceTypes knows, by name.
 	InstanceTypes map[string]InstanceType
+	// Catalog is what a launch can be made of.
+	Catalog Catalog
 	// IMDSDelay and APIDelay hold up each reply.
 	IMDSDelay, APIDelay time.Duration
 

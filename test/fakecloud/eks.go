@@ -19,6 +19,10 @@ type Cluster struct {
 	Status string
 	// OutpostID, when set, is the ID of a local cluster on an Outpost.
 	OutpostID string
+	// AuthenticationMode is API when empty.
+	AuthenticationMode string
+	// AccessEntries maps a role's ARN to its entry's type.
+	AccessEntries map[string]string
 }
 
 func routeEKS(k *call) (string, handler) {
@@ -42,6 +46,7 @@ func (c *Cloud) describeCluster(k *call) {
 	reply := object{
 		"name": name, "status": cmp.Or(cluster.Status, "ACTIVE"), "version": cluster.Version, "endpoint": cluster.Endpoint,
 		"certificateAuthority": object{"data": cluster.CA}, "kubernetesNetworkConfig": network,
+		"accessConfig": object{"authenticationMode": cmp.Or(cluster.AuthenticationMode, "API")},
 	}
 	if cluster.OutpostID != "" {
 		reply["id"] = cluster.OutpostID

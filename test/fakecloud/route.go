@@ -32,6 +32,9 @@ func route(k *call) (op string, handle handler) {
 	case "sts":
 		op, handle = routeSTS(k)
 	}
+	if name, launchHandler := routeLaunch(k, op); launchHandler != nil {
+		op, handle = name, launchHandler
+	}
 	if handle == nil {
 		handle = func(_ *Cloud, k *call) { k.fail(http.StatusBadRequest, "InvalidAction", "the fake lacks "+op) }
 	}
