@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"os"
 	"strings"
@@ -41,9 +40,6 @@ func drawConfig(t *rapid.T) (c config.Config) {
 }
 
 func TestDecodeGivesBackWhatWentIn(t *testing.T) {
-	if os.Getenv("NODEWARD_SOAK") == "" {
-		equal(t, flag.Set("rapid.seed", "1"), nil)
-	}
 	details, dir := readFile(t, plain), t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		c := drawConfig(t)
@@ -74,7 +70,7 @@ func TestDecodeFromAWS(t *testing.T) {
 	cloud.Default.UserData = []byte(readFile(t, plain))
 	cloud.Catalog.Templates = map[string][]fakecloud.Template{"pool": {{}, {UserData: generate("#!/bin/sh\necho hello\n", "--base64").ok(t)}}}
 	contains(t, launch("", "decode", "--instance", cloud.Default.ID).ok(t), "name: orchard")
-	contains(t, launch("", "decode", "--launch-template", "pool:2").ok(t), "# Part 2: text/x-shellscript\n#   #!/bin/sh\n#   echo hello\n", "team: pears")
+	contains(t, launch("", "decode", "--launch-template", "pool:2").ok(t), "# Part 2: text/x-shellscript\n#   #!/bin/sh\n#   echo hello\n", "team=pears")
 	launch("", "decode", "--launch-template", "pool").refused(t, "pool: the user data is empty")
 	launch("", "decode", "--instance", "i-0").refused(t, "InvalidInstanceID.NotFound")
 	launch("", "decode", plain, "--instance", "i-0").refused(t, "give one of")

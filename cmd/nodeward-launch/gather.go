@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/nodeward/nodeward/agent/cloud"
 	"github.com/nodeward/nodeward/agent/config"
@@ -37,11 +36,7 @@ func (c *userdataCmd) gather(ctx context.Context, files *input.Files, group eksc
 		p.Config.Node.Cluster = details
 	}
 	p.Scripts = files.Scripts(group, p.Config.Node.Cluster)
-	text, err := config.Dump(p.Config)
-	if strings.Contains(string(text), config.Hidden) {
-		return p, fmt.Errorf("the config holds %s in place of a secret; start from the original, or from decode --show-secrets", config.Hidden)
-	}
-	return p, err
+	return p, nil
 }
 
 // describe fills in what is missing from given.

@@ -15,6 +15,7 @@ import (
 const (
 	kubernetesVersion = "1.34.3"
 	containerdVersion = "v2.4.2"
+	motoVersion       = "5.1.22"
 	metadataMock      = "github.com/aws/amazon-ec2-metadata-mock/cmd/ec2-metadata-mock@v1.13.0"
 )
 
@@ -26,7 +27,7 @@ type partSet struct {
 	Checkout string
 	Built    string // a layer with what was built from the checkout
 
-	Debian, Images, Containerd, Kubernetes, Servers, MetadataMock, AWSCLI string
+	Debian, Images, Containerd, Kubernetes, Servers, MetadataMock, Moto, AWSCLI string
 }
 
 var parts partSet
@@ -67,6 +68,9 @@ func (p *partSet) prepare(built string) error {
 		}
 		group.Go(func() error { return get(&p.Kubernetes, kubernetesRecipe()...) })
 		group.Go(func() error { return get(&p.Servers, "servers") })
+		if _, err := exec.LookPath("micromamba"); err == nil {
+			group.Go(func() error { return get(&p.Moto, "moto", motoVersion) })
+		}
 		if os.Getenv(nodeadmVariable) != "" {
 			group.Go(func() error { return get(&p.AWSCLI, "awscli") })
 		}
@@ -105,14 +109,21 @@ func (p *partSet) build() error {
 }
 
 // Program returns the path of a program to run beside the nodes, with [Start] or os/exec:
-// kubectl, docker-registry, prometheus, promtool or ec2-metadata-mock.
+// kubectl, docker-registry, prometheus, promtool, ec2-metadata-mock or moto_server.
 func Program(t T, name string) string {
 	t.Helper()
-	for _, part := range []string{parts.Kubernetes, parts.Servers, parts.MetadataMock} {
+	for _, part := range []string{parts.Kubernetes, parts.Servers, parts.MetadataMock, parts.Moto} {
 		if path, err := exec.LookPath(filepath.Join(part, "bin", name)); err == nil {
 			return path
 		}
 	}
 	t.Fatalf("test bed: no part has %s; add it to a recipe in test/bed/parts", name)
 	return ""
+}
+
+// NeedMoto skips a test where moto, which comes only from conda-forge, is not to be had.
+func NeedMoto(t Skipper) {
+	if parts.Moto == "" {
+		t.Skipf("install micromamba to test against moto")
+	}
 }

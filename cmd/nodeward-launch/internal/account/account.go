@@ -6,9 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"regexp"
-	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -17,17 +15,10 @@ import (
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
-	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
-
-	"github.com/nodeward/nodeward/agent/cloud"
 )
 
-const (
-	callTimeout = 30 * time.Second
-	// maxCalls bounds the calls in flight, well below EC2's burst allowance.
-	maxCalls = 8
-)
+const callTimeout = 30 * time.Second
 
 // Options amend the SDK's standard chain of settings and credentials.
 type Options struct {
@@ -74,62 +65,4 @@ func Open(ctx context.Context, o Options, fileRegion string) (*Account, error) {
 		})
 	}
 	return &Account{settings.Region, settings, ec2.NewFromConfig(settings)}, nil
-}
-
-// gate bounds the calls in flight. It also has a reply with no body tried
-// again, which the SDK would read as a list with nothing more in it.
-type gate struct {
-	client aws.HTTPClient
-	slots  chan struct{}
-}
-
-func (g gate) Do(r *http.Request) (*http.Response, error) {
-	g.slots <- struct{}{}
-	defer func() { <-g.slots }()
-	reply, err := g.client.Do(r)
-	if err == nil && reply.StatusCode == http.StatusOK && reply.ContentLength == 0 && r.Method != http.MethodPut {
-		return nil, errors.Join(cloud.ErrEmpty, reply.Body.Close())
-	}
-	return reply, err
-}
-
-// Error is a call that failed.
-type Error struct {
-	// Permission names the call, as IAM does.
-	Permission string
-	cause      error
-}
-
-func (e *Error) Error() string {
-	if errors.Is(e.cause, cloud.ErrEmpty) {
-		return e.Permission + ": " + cloud.ErrEmpty.Error()
-	}
-	return e.Permission + ": " + cloud.Reason(e.cause)
-}
-
-func (e *Error) Unwrap() error { return e.cause }
-
-// check names the call in its error. empty is asked only if there is none.
-func check(permission string, err error, empty func() bool) error {
-	if err == nil && empty != nil && empty() {
-		err = cloud.ErrEmpty
-	}
-	if err == nil {
-		return nil
-	}
-	return &Error{permission, err}
-}
-
-// Is reports whether AWS answered with one of these error codes.
-func Is(err error, codes ...string) bool {
-	reply, ok := errors.AsType[smithy.APIError](err)
-	return ok && slices.Contains(codes, reply.ErrorCode())
-}
-
-// Denied returns the permission for want of which a call failed, if that is why.
-func Denied(err error) string {
-	if call, ok := errors.AsType[*Error](err); ok && Is(call, "AccessDenied", "AccessDeniedException", "UnauthorizedOperation") {
-		return call.Permission
-	}
-	return ""
 }

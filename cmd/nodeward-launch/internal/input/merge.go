@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodeward/nodeward/agent/bootstrap"
 	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/cmd/nodeward-launch/internal/eksctl"
 	"github.com/nodeward/nodeward/cmd/nodeward-launch/internal/payload"
@@ -49,7 +50,11 @@ func (f *Files) Config(g eksctl.Group, kubelet config.Version) (config.Config, e
 		}
 		fault.Source, fault.Line, fault.Field = origin.Source, origin.Line, origin.Field
 	}
-	return result.Config, result.Faults.Err()
+	var scripts []config.Layer
+	for i, script := range f.Scripts(g, result.Config.Node.Cluster) {
+		scripts = append(scripts, config.Layer{Name: fmt.Sprint("script ", i+1), Data: []byte(script.Body)})
+	}
+	return result.Config, append(result.Faults, bootstrap.CheckScripts(scripts, config.Options{Kubelet: kubelet})...).Err()
 }
 
 // Scripts returns all that cloud-init is to act on, in the files' order.

@@ -7,6 +7,8 @@ import (
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/nodeward/nodeward/agent/config"
 )
 
 const (
@@ -38,7 +40,7 @@ func newCloudFile(path, permissions, content string) cloudFile {
 }
 
 func (p Payload) cloudConfig() ([]byte, error) {
-	text, err := stream(p.Config)
+	text, err := config.Dump(p.Config)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +48,7 @@ func (p Payload) cloudConfig() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := cloudConfig{Files: []cloudFile{newCloudFile(dropInPath, "0600", text)}}
+	c := cloudConfig{Files: []cloudFile{newCloudFile(dropInPath, "0600", string(text))}}
 	for _, script := range scripts {
 		c.Files, c.Commands = append(c.Files, newCloudFile(script.Path, "0700", script.Body)), append(c.Commands, script.Path)
 	}

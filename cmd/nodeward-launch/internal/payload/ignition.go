@@ -11,6 +11,8 @@ import (
 
 	ignition "github.com/coreos/ignition/v2/config/v3_3"
 	"github.com/coreos/ignition/v2/config/v3_3/types"
+
+	"github.com/nodeward/nodeward/agent/config"
 )
 
 const (
@@ -48,7 +50,7 @@ func (p Payload) ignition(binary Binary) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := stream(p.Config)
+	text, err := config.Dump(p.Config)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +58,7 @@ func (p Payload) ignition(binary Binary) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := []types.File{ignitionFile(binaryPath, 0o755, source), ignitionFile(configPath, 0o600, inline(text))}
+	files := []types.File{ignitionFile(binaryPath, 0o755, source), ignitionFile(configPath, 0o600, inline(string(text)))}
 	for _, script := range scripts {
 		if strings.Contains(script.Body, "/etc/eks/bootstrap.sh") {
 			return nil, errors.New("a script that calls /etc/eks/bootstrap.sh is not supported on Flatcar; say the same in a NodeConfig")

@@ -7,16 +7,21 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/nodeward/nodeward/agent/config"
+	"github.com/nodeward/nodeward/agent/userdata"
 )
 
+// mime gives each document a part of its own, since nodeadm skips the AgentConfig's.
 func (p Payload) mime() ([]byte, error) {
-	parts, err := documents(p.Config)
+	text, err := config.Dump(p.Config)
 	if err != nil {
 		return nil, err
 	}
-	var entities []string
-	for _, part := range parts {
-		entities = append(entities, "Content-Type: "+part.Type+"\n\n"+part.Body)
+	node, agent, hasAgent := strings.Cut(string(text), "\n---\n")
+	entities := []string{"Content-Type: " + userdata.NodeConfigType + "\n\n" + node}
+	if hasAgent {
+		entities = []string{entities[0] + "\n", "Content-Type: " + userdata.AgentConfigType + "\n\n" + agent}
 	}
 	for _, part := range p.Scripts {
 		entities = append(entities, scriptEntity(part))

@@ -6,13 +6,10 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
-	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/nodeward/nodeward/agent/config"
-	"github.com/nodeward/nodeward/agent/userdata"
 )
 
 // Payload is what a node is to get.
@@ -47,45 +44,6 @@ func NewPart(mediaType, body string) Part {
 		mediaType = plainType
 	}
 	return Part{Type: mediaType, Body: body}
-}
-
-// documents writes a config as a NodeConfig and, if there is more, an
-// AgentConfig. Labels and taints go in the first, so that a node with nodeadm,
-// which skips the second, has them too.
-func documents(c config.Config) ([]Part, error) {
-	c = c.Clone()
-	node, flags := &c.Agent.Node, &c.Node.Kubelet.Flags
-	var labels []string
-	for _, key := range slices.Sorted(maps.Keys(node.Labels)) {
-		if !strings.Contains(node.Labels[key], "<") {
-			labels = append(labels, key+"="+node.Labels[key])
-			delete(node.Labels, key)
-		}
-	}
-	if len(labels) > 0 {
-		*flags = append(*flags, "--node-labels="+strings.Join(labels, ","))
-	}
-	if len(node.Taints) > 0 {
-		*flags, node.Taints = append(*flags, "--register-with-taints="+strings.Join(node.Taints, ",")), nil
-	}
-	c = c.Clone()
-	text, err := config.Dump(config.Config{Node: c.Node})
-	parts := []Part{{Type: userdata.NodeConfigType, Body: string(text)}}
-	if err != nil || reflect.ValueOf(c.Agent).IsZero() {
-		return parts, err
-	}
-	text, err = config.Document(config.AgentKind, config.AgentAPIVersion, c.Agent)
-	return append(parts, Part{Type: userdata.AgentConfigType, Body: string(text)}), err
-}
-
-// stream writes a config as one file of documents.
-func stream(c config.Config) (string, error) {
-	parts, err := documents(c)
-	var bodies []string
-	for _, part := range parts {
-		bodies = append(bodies, part.Body)
-	}
-	return strings.Join(bodies, "---\n"), err
 }
 
 // scriptFolder holds the scripts of the formats that write them as files.

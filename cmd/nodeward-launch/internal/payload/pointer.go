@@ -33,11 +33,9 @@ func (f *Folder) UnmarshalText(text []byte) error {
 func (p Payload) Point(folder Folder) (pointer Payload, key string, object []byte, err error) {
 	moved := p.Config.Clone()
 	moved.Agent.Sources = nil
-	text, err := stream(moved)
-	if err != nil {
+	if object, err = config.Dump(moved); err != nil {
 		return pointer, "", nil, err
 	}
-	object = []byte(text)
 	key = path.Join(folder.Prefix, fmt.Sprintf("%x.yaml", sha256.Sum256(object)))
 	uri := "s3://" + folder.Bucket + "/" + key
 

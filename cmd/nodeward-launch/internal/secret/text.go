@@ -18,8 +18,8 @@ var patterns = sync.OnceValue(func() (all []*regexp.Regexp) {
 		value = `('[^'\n]+'|"[^"$\x60\n][^"\n]*"|[^\s"'$\x60/{<|>(=-][^\s;"']*)`
 	)
 	for _, pattern := range []string{
-		name + `"?(?:=| = )` + value,
-		`(?m:^[ \t-]*[\w.-]*` + name + `|` + name + `"): *` + value,
+		name + `(?:=|": *)` + value,
+		`(?m)^[ \t-]*"?[\w.-]*` + name + `"?(?::| =) *` + value,
 		`--` + name + ` +` + value,
 		`\blogin\b.* -p +` + value,
 		`\bcurl\b.* (?:-u|--user) +["']?[^\s:]+:` + value,
