@@ -28,7 +28,13 @@ func newCgroup() (cgroup, error) {
 		}
 		group = append(group, dir)
 	}
-	return group, nil
+	if len(group) != 1 {
+		return group, nil
+	}
+	// Under version 2, systemd-nspawn passes on only the controllers that process 1 has. In here
+	// that is isolate's shell, which came with those of somebody's login session.
+	first := filepath.Join(filepath.Dir(group[0]), "isolate")
+	return group, errors.Join(os.MkdirAll(first, 0o755), os.WriteFile(first+"/cgroup.procs", []byte("1"), 0))
 }
 
 // delegate passes down to a new cgroup what it cannot work without.

@@ -69,7 +69,7 @@ func (p *process) mustRun(t T) {
 	}
 }
 
-var terminalCodes = regexp.MustCompile(`\r|\x1b\[[0-9;?]*[a-zA-Z]`)
+var terminalCodes = regexp.MustCompile(`\r|\x1b(\[[0-9;?]*)?[a-zA-Z]`)
 
 func readLog(path string) (string, error) {
 	out, err := os.ReadFile(path)
