@@ -30,6 +30,7 @@ func (b built) plugin(id string, key ...string) string {
 
 func TestFragmentHasItsEffectInEveryRelease(t *testing.T) {
 	mixture := fragment(`
+plugins."io.containerd.grpc.v1.cri".systemd_cgroup = true
 [plugins."io.containerd.grpc.v1.cri".containerd]
 discard_unpacked_layers = false
 [plugins."io.containerd.cri.v1.runtime"]

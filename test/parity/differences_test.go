@@ -42,6 +42,15 @@ func differences() []difference {
 		{"containerd's socket", func(key string, ours, _ effect) bool {
 			return key == "kubelet containerRuntimeEndpoint" && ours[key] == "unix://"+ours.containerd("grpc.address", `grpc".address`)
 		}},
+		{"containerd's config version", func(key string, ours, theirs effect) bool { // containerd 2.4 ignores bin_dir.
+			return strings.HasSuffix(key, "cni.bin_dirs") && ours[key] == "[/usr/lib/cni]" && theirs[key] == "[/opt/cni/bin]"
+		}},
+		{"A feature gate that kubelet has dropped", func(key string, ours, _ effect) bool {
+			return key == "kubelet featureGates.DisableKubeletCloudCredentialProviders" && ours[key] == ""
+		}},
+		{"A variable that ends in `\"`", func(key string, ours, theirs effect) bool {
+			return strings.HasSuffix(key, "environment.conf") && theirs[key] == strings.ReplaceAll(ours[key], `\""`, `\"`)
+		}},
 		{"`config_path`", func(key string, ours, theirs effect) bool {
 			return strings.HasSuffix(key, ".config_path") && theirs[key] == ours[key]+":/etc/docker/certs.d"
 		}},

@@ -4,6 +4,7 @@
 package parity
 
 import (
+	"encoding/base64"
 	"fmt"
 	"os"
 	"strings"
@@ -47,6 +48,8 @@ func newStage(t *testing.T, options ...bed.Option) stage {
 	return stage{bed.Container(t, options...)}
 }
 
+func (s stage) ca() string { return base64.StdEncoding.EncodeToString(s.Cluster.CA) }
+
 // afresh CPUS GIBIBYTES AGENT makes the node as new, and has the agent configure
 // it while the node looks to be of that size.
 const afresh = `#!/bin/bash -e
@@ -63,7 +66,7 @@ echo 1 >memory/memory0/online
 printf '%x\n' $(($2 << 30)) >memory/block_size_bytes
 echo "MemTotal: $(($2 << 20)) kB" >meminfo
 mount --bind meminfo /proc/meminfo
-timeout 30 $3 init --skip run
+timeout 30 $3 init --skip run --config-source imds://user-data --config-source file:///etc/eks/nodeadm.d
 `
 
 // run returns what is in effect after one agent has had the launch.

@@ -21,7 +21,7 @@ func TestRandomConfigs(t *testing.T) {
 			s := newStage(t, options...)
 			for seed := range seeds {
 				t.Run(fmt.Sprint(seed), func(t *testing.T) {
-					l := dice{rand.New(rand.NewPCG(uint64(seed), uint64(len(options))))}.launch(options == nil)
+					l := dice{rand.New(rand.NewPCG(uint64(seed), uint64(len(options))))}.launch(s.ca(), options == nil)
 					if !s.compare(t, l) || t.Failed() {
 						t.Errorf("for %+v", l)
 					}
@@ -47,9 +47,9 @@ func (d dice) some(separator string, choices ...string) string {
 }
 
 // launch makes user data of one to three documents, which overlap.
-func (d dice) launch(containerd2 bool) launch {
-	specs := []string{fmt.Sprintf("cluster: {name: c%d, apiServerEndpoint: %q, certificateAuthority: Y2EK, cidr: %q%s}",
-		d.IntN(99), "https://"+bed.HostName, d.one("10.100.0.0/16", "172.20.0.0/16", "192.168.4.0/22", "fd30:1c53:5f8a::/108"),
+func (d dice) launch(ca string, containerd2 bool) launch {
+	specs := []string{fmt.Sprintf("cluster: {name: c%d, apiServerEndpoint: %q, certificateAuthority: %s, cidr: %q%s}",
+		d.IntN(99), "https://"+bed.HostName, ca, d.one("10.100.0.0/16", "172.20.0.0/16", "192.168.4.0/22", "fd30:1c53:5f8a::/108"),
 		d.one("", "", "", ", enableOutpost: true, id: abc"))}
 	version3 := containerd2 && d.IntN(2) == 0
 	for range 1 + d.IntN(2) {

@@ -28,7 +28,7 @@ func TestSamples(t *testing.T) {
 			continue
 		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			if !s.compare(t, filledIn(string(data))) {
+			if !s.compare(t, s.filledIn(string(data))) {
 				t.Skip("nodeadm does not boot from it")
 			}
 			compared++
@@ -40,9 +40,9 @@ func TestSamples(t *testing.T) {
 }
 
 // filledIn replaces a sample's placeholders, and keeps its servers from being asked.
-func filledIn(sample string) launch {
-	sample = strings.ReplaceAll(sample, "%s", "example")
-	sample = regexp.MustCompile(`certificateAuthority: \S+`).ReplaceAllString(sample, "certificateAuthority: Y2EK")
+func (s stage) filledIn(sample string) launch {
+	sample = strings.NewReplacer("%s", "example", "boundary=//", `boundary="//"`).Replace(sample)
+	sample = regexp.MustCompile(`certificateAuthority: \S+`).ReplaceAllString(sample, "certificateAuthority: "+s.ca())
 	sample = regexp.MustCompile(`apiServerEndpoint: \S+`).ReplaceAllString(sample, "apiServerEndpoint: https://"+bed.HostName)
 	l := ordinary(sample)
 	if strings.Contains(sample, "_PROXY") { // With this name, EC2 need not be called through the proxy.

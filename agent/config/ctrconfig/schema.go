@@ -112,7 +112,7 @@ func runtimeSchema() fields {
 	}.with(aNumber, "selinux_category_range max_container_log_line_size").
 		with(aList, "cdi_spec_dirs ignore_deprecation_warnings").
 		with(aString, "unset_seccomp_profile drain_exec_sync_io_timeout stats_collect_period stats_retention_period").
-		with(aBool, `enable_selinux disable_apparmor disable_cgroup systemd_cgroup restrict_oom_score_adj disable_proc_mount
+		with(aBool, `enable_selinux disable_apparmor disable_cgroup restrict_oom_score_adj disable_proc_mount
 			tolerate_missing_hugetlb_controller disable_hugetlb_controller device_ownership_from_security_context
 			ignore_image_defined_volumes netns_mounts_under_state_dir enable_unprivileged_ports enable_unprivileged_icmp
 			enable_cdi enable_criu`)

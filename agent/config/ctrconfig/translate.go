@@ -60,6 +60,8 @@ func normalize(tree format.Tree) {
 			move(tree, Plugin(CRI, name), Plugin(Runtime, name))
 		}
 	}
+	// This asks for what options.SystemdCgroup does by default, and kills the CRI beside runc's present shim.
+	Plugin(Runtime, "systemd_cgroup").Set(tree, nil)
 	renameInRuntimes(tree, "sandbox_mode", "sandboxer")
 	if dir, ok := Plugin(Runtime, "cni", "bin_dir").Get(tree).(string); ok {
 		// `containerd config default` of 2.1 prints an empty bin_dir beside bin_dirs.
