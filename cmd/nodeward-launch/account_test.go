@@ -53,6 +53,7 @@ func startAccount(t testing.TB) *fakecloud.Cloud {
 			{ID: "ami-arm", Name: "amazon-eks-node-al2023-arm64-standard-1.34-v1", Architecture: "arm64"},
 			{ID: "ami-nvidia", Name: "amazon-eks-node-al2023-x86_64-nvidia-1.34-v1", Architecture: "x86_64"},
 			{ID: "ami-ubuntu", Name: "ubuntu-eks/k8s_1.34/images/hvm-ssd-gp3/ubuntu-noble-24.04-amd64-server-1", Owner: "099720109477", Architecture: "x86_64"},
+			{ID: "ami-ahead", Name: "amazon-eks-node-al2023-x86_64-standard-1.35-v1", Architecture: "x86_64"},
 			{ID: "ami-pending", Architecture: "x86_64", State: "pending"},
 		},
 		Subnets:   map[string]string{"subnet-a": a, "subnet-b": b},

@@ -60,7 +60,7 @@ func (c *decodeCmd) Run(ctx context.Context, s streams) error {
 	} else if len(uris) > 0 {
 		s.notef("the config has sources, which --follow would fetch and merge")
 	}
-	v := newView(contents.Parts, result, c.ShowSecrets)
+	v := newView(contents, result, c.ShowSecrets)
 	if c.JSON {
 		return writeJSON(s.out, v)
 	}

@@ -80,5 +80,6 @@ func TestDecodeShowsFaultsBesideTheRest(t *testing.T) {
 	shown := launch("", "decode", "../../test/inputs/misspelt-key.yaml")
 	contains(t, shown.ok(t), "name: orchard")
 	contains(t, shown.err, "unknown field")
+	launch(`{"ignition": {},}`, "decode").refused(t, "not valid JSON")
 	launch("", "decode", "../../test/inputs/gzip-1gb.gz").refused(t, "larger than the limit")
 }

@@ -70,6 +70,8 @@ func TestClusterFileFaultsNameTheirLines(t *testing.T) {
 	} {
 		generate(eksctlHeader+text+"\n").refused(t, want)
 	}
+	generate(eksctlHeader+group+"  labels: {a: 'b,c=d'}").refused(t, `the label "a=b,c=d" has an invalid value`)
+	generate(eksctlHeader+group+"\tlabels: {}", "--nodegroup", "a").refused(t, "stdin:6: is not valid YAML")
 	generate(readFile(t, clusterFile), "--nodegroup", "bacth").refused(t, `did you mean "batch"?`)
 }
 

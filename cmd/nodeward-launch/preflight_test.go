@@ -44,6 +44,7 @@ func TestFindings(t *testing.T) {
 		{oneGroup("amiFamily: AmazonLinux2"), "ami fail: no image in us-west-2 is named amazon-eks-node-1.34-v*"},
 		{oneGroup("amiFamily: Bottlerocket"), "ami skipped", "config skipped", "offerings ok"},
 		{oneGroup("ami: ami-gone"), "ami fail: ami-gone does not exist"},
+		{oneGroup("ami: ami-ahead"), "has kubelet 1.35, and the cluster takes 1.31 to 1.34"},
 		{oneGroup("ami: ami-pending"), "is pending"},
 		{oneGroup("ami: ami-x86, instanceType: g5.xlarge"), "needs an image with nvidia drivers"},
 		{oneGroup("efaEnabled: true"), "m5.large, which has no EFA"},

@@ -54,6 +54,11 @@ func TestNoPlainSecretUnasked(t *testing.T) {
 	equal(t, cloud.Count(""), 0)
 }
 
+func TestNoPlainSecretInACloudConfig(t *testing.T) {
+	generate("#cloud-config\nwrite_files: [{path: /a, permissions: '0400', content: hunter2}]").refused(t, "the cloud-config's file /a holds a plain secret")
+	generate(generate(sealable, "--format", "cloud-config", "--allow-plain-secrets").ok(t)).refused(t, "00-launch.yaml holds a plain secret")
+}
+
 func TestScriptsThatOnlyMentionSecretsPass(t *testing.T) {
 	generate(`#!/bin/bash
 TOKEN="$(fetch -H "X-aws-ec2-metadata-token-ttl-seconds: 600")"
@@ -70,6 +75,7 @@ func TestDecodeRedacts(t *testing.T) {
 		"#!/bin/sh\ncurl -u me:hunter2 x\ncurl -H 'Authorization: Bearer hunter2'\njoin --token hunter2\necho '{\"auth\": \"hunter2\"}'\n",
 		"#!/bin/sh\ncat <<E\n-----BEGIN EC PRIVATE KEY-----\nhunter2\n-----END EC PRIVATE KEY-----\nE\n",
 		"#cloud-config\npassword: hunter2\nwrite_files: [{path: /a, permissions: '0400', content: hunter2}]\n",
+		"#cloud-config\nwrite_files:\n\t- {path: /a, permissions: '0400', content: hunter2}\n",
 		"[settings.kubernetes]\nbootstrap-token = \"hunter2\"\n",
 		`{"ignition": {"version": "3.0.0"}, "storage": {"files": [{"path": "/a", "mode": 384, "contents": {"source": "data:,hunter2"}}]}}`,
 	}

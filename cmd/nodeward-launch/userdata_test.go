@@ -63,6 +63,7 @@ func TestRefusals(t *testing.T) {
 	const cloudConfig = "#cloud-config\npackages: [jq]\n"
 	contains(t, generate(cloudConfig).ok(t), "Content-Type: text/cloud-config\n\n"+cloudConfig)
 	generate(cloudConfig, format("ignition")...).refused(t, "use --format mime")
+	generate("#cloud-config\nruncmd:\n\t- date\n").refused(t, "stdin:3: is not valid YAML: a tab")
 	generate("").refused(t, "stdin: is empty")
 	generate("#!/bin/sh\necho \xe9\n").refused(t, "not UTF-8")
 	generate(strings.Repeat("#", userdata.MaxSize+1)).refused(t, "larger than the limit")

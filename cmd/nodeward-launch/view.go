@@ -19,12 +19,13 @@ type view struct {
 	Faults config.Faults  `json:"faults,omitempty"`
 }
 
-func newView(parts []payload.Part, result config.Result, showSecrets bool) view {
-	v := view{Parts: parts, Faults: result.Faults}
+func newView(contents payload.Contents, result config.Result, showSecrets bool) view {
+	parts := contents.Parts
+	v := view{Parts: parts, Faults: append(contents.Faults, result.Faults...)}
 	if !showSecrets {
 		known := config.Sensitive(result.Config)
 		for i, part := range parts {
-			if parts[i].Body = secret.Hide(part.Body, known); part.Type == payload.PrivateType {
+			if parts[i].Body = secret.Hide(part.Body, known); part.Private {
 				parts[i].Body = config.Hidden
 			}
 		}

@@ -58,9 +58,12 @@ func TestLaunchAgainstMoto(t *testing.T) {
 	must(eks.NewFromConfig(settings).CreateCluster(ctx, &eks.CreateClusterInput{
 		Name: &cluster.Name, Version: new("1.34"), RoleArn: new("arn:aws:iam::123456789012:role/eks"), ResourcesVpcConfig: &ekstypes.VpcConfigRequest{},
 	}))
-	images, err := compute.DescribeImages(ctx, &ec2.DescribeImagesInput{Owners: []string{"amazon"}, Filters: []ec2types.Filter{{Name: new("architecture"), Values: []string{"x86_64"}}}})
-	must(images, err)
-	image := images.Images[0].ImageId
+	findImage := func(name string) *string {
+		found, err := compute.DescribeImages(ctx, &ec2.DescribeImagesInput{Filters: []ec2types.Filter{{Name: new("name"), Values: []string{name}}}})
+		must(found, err)
+		return found.Images[0].ImageId
+	}
+	image := findImage("amzn2-ami-hvm-*-x86_64-*")
 
 	details, bulk := launchFile(t, cluster.NodeConfig()), incompressible()
 	data := strings.TrimSpace(moto.run(t, launchAgentConfig(bulk), "userdata", "-f", details, "-f", "-", "--base64", "--s3", "s3://pools/batch", "--kms-key", *key.KeyMetadata.Arn))
@@ -82,13 +85,14 @@ func TestLaunchAgainstMoto(t *testing.T) {
 	file := `{apiVersion: eksctl.io/v1alpha5, kind: ClusterConfig, metadata: {name: ` + cluster.Name + `}, managedNodeGroups: [
   {name: given, launchTemplate: {id: ` + *template.LaunchTemplate.LaunchTemplateId + `, version: "1"}},
   {name: mixed, ami: ` + *image + `, instanceTypes: [m5.large, m6g.large]},
+  {name: windows, ami: ` + *findImage("Windows_Server-*") + `},
   {name: gpu, instanceTypes: [m5.large, g5.xlarge], availabilityZones: [us-west-2d]},
   {name: neuron, instanceType: inf2.xlarge, availabilityZones: [us-west-2a]}]}`
 	_, messages, _ := moto.try(file, "userdata", "-f", "-", "--nodegroup", "given")
 	matches(messages, "EKS's answer.*certificateAuthority: is not a certificate")
 	checklist, _, _ := moto.try(file, "preflight", "-f", "-", "-f", details)
-	t.Log("\n" + checklist)
 	matches(checklist, `ok +- +caller +arn:aws:`, `ok +- +region`, `FAIL +- +cluster .*not the cluster's`, `ok +- +api`, `ok +- +zones .*picked us-west-2a, us-west-2b, us-west-2c`,
 		`ok +given +ami +`+*image, `ok +given +offerings +m5.large`, `FAIL +mixed +ami .*m6g.large, which cannot run x86_64`,
-		`FAIL +gpu +offerings +g5.xlarge is not offered in us-west-2d`, `gpu +ami .*al2023-x86_64-nvidia`, `neuron +ami .*al2023-x86_64-neuron`)
+		`FAIL +gpu +offerings +g5.xlarge is not offered in us-west-2d`, `FAIL +windows +ami .*is Windows`,
+		`gpu +ami .*al2023-x86_64-nvidia`, `neuron +ami .*al2023-x86_64-neuron`)
 }

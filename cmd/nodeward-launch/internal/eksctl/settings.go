@@ -21,19 +21,16 @@ type Setting struct {
 	Field    string
 }
 
-func setting(at *shape.Value, field string, c config.Config) Setting {
-	document, _ := config.Dump(c) // c came from JSON.
+func nodeSetting(at *shape.Value, field string, spec config.NodeSpec) Setting {
+	document, _ := config.Document(config.NodeKind, config.NodeAPIVersion, spec) // spec came from JSON.
 	return Setting{document, at.Source, at.Line, field}
 }
 
 // Settings returns what the file knows of the cluster's details.
 func (c *Cluster) Settings() []Setting {
-	cluster := func(details config.Cluster) config.Config {
-		return config.Config{Node: config.NodeSpec{Cluster: details}}
-	}
-	settings := []Setting{setting(c.source.Get("metadata", "name"), "metadata.name", cluster(config.Cluster{Name: c.Metadata.Name}))}
+	settings := []Setting{nodeSetting(c.source.Get("metadata", "name"), "metadata.name", config.NodeSpec{Cluster: config.Cluster{Name: c.Metadata.Name}})}
 	if v := c.source.Get("kubernetesNetworkConfig", "serviceIPv4CIDR"); v != nil {
-		settings = append(settings, setting(v, "kubernetesNetworkConfig.serviceIPv4CIDR", cluster(config.Cluster{CIDR: v.Text()})))
+		settings = append(settings, nodeSetting(v, "kubernetesNetworkConfig.serviceIPv4CIDR", config.NodeSpec{Cluster: config.Cluster{CIDR: v.Text()}}))
 	}
 	return settings
 }
@@ -45,11 +42,12 @@ func (c *Cluster) GroupSettings(g Group) (settings []Setting, err error) {
 		return nil, err
 	}
 	agent := func(at *shape.Value, key string, spec config.AgentSpec) {
-		settings = append(settings, setting(at, g.field(key), config.Config{Agent: spec}))
+		document, _ := config.Document(config.AgentKind, config.AgentAPIVersion, spec) // It holds only text.
+		settings = append(settings, Setting{document, at.Source, at.Line, g.field(key)})
 	}
 	kubelet := func(key string, value any, path ...string) {
 		spec := config.NodeSpec{Kubelet: config.Kubelet{Config: config.Tree{key: value}}}
-		settings = append(settings, setting(g.source.Get(path...), g.field(strings.Join(path, ".")), config.Config{Node: spec}))
+		settings = append(settings, nodeSetting(g.source.Get(path...), g.field(strings.Join(path, ".")), spec))
 	}
 	for _, key := range slices.Sorted(maps.Keys(g.Labels)) {
 		agent(g.source.Get("labels", key), "labels", config.AgentSpec{Node: config.Node{Labels: map[string]string{key: g.Labels[key]}}})

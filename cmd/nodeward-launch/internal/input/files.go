@@ -79,6 +79,9 @@ func (f *Files) add(layer config.Layer) error {
 		side = &f.after
 	}
 	side.layers = append(side.layers, layer)
+	if contents, _ := payload.Open(layer); len(contents.Faults) > 0 { // It has been decoded once.
+		return contents.Faults.Err()
+	}
 	for _, part := range parts {
 		if !part.CloudInit || part.Documents {
 			continue
@@ -94,7 +97,10 @@ func (f *Files) add(layer config.Layer) error {
 // takeCluster reads the ClusterConfig among a file's documents, and returns the
 // others on their own lines, or nil if there are none.
 func (f *Files) takeCluster(name string, text []byte) (rest []byte, err error) {
-	documents, _ := shape.Parse(text) // config.Load reports what is not YAML.
+	documents, problem := shape.Parse(text)
+	if problem != nil {
+		return nil, config.Fault{Source: name, Line: problem.Line, Message: problem.Message, Suggestion: problem.Suggestion}
+	}
 	lines := slices.Collect(bytes.Lines(text))
 	for i, document := range documents {
 		if !eksctl.Is(document) {

@@ -13,17 +13,12 @@ import (
 	"github.com/vincent-petithory/dataurl"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/nodeward/nodeward/agent/config/shape"
 	"github.com/nodeward/nodeward/agent/userdata"
 )
 
-// cloudConfigFiles takes the content of write_files out of a cloud-config.
-func cloudConfigFiles(text string) (rest string, files []file) {
-	documents, _ := shape.Parse([]byte(text))
-	if len(documents) != 1 {
-		return text, nil
-	}
-	root, budget := documents[0], userdata.MaxSize
+// takeFiles takes the content of write_files out of a cloud-config.
+func takeFiles(root *yaml.Node) (files []file) {
+	budget := userdata.MaxSize
 	for pair := range slices.Chunk(root.Content, 2) {
 		if pair[0].Value != "write_files" {
 			continue
@@ -44,11 +39,7 @@ func cloudConfigFiles(text string) (rest string, files []file) {
 			}
 		}
 	}
-	if len(files) == 0 {
-		return text, nil
-	}
-	out, _ := yaml.Marshal(root) // It has just been parsed.
-	return string(out), files
+	return files
 }
 
 // ignitionFiles returns the files and units of an Ignition config of spec 3, and

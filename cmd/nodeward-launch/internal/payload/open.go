@@ -2,12 +2,16 @@ package payload
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/nodeward/nodeward/agent/config"
+	"github.com/nodeward/nodeward/agent/config/shape"
 	"github.com/nodeward/nodeward/agent/userdata"
 )
 
@@ -18,6 +22,8 @@ const DocumentsType = "application/yaml"
 type Contents struct {
 	// Parts has a body for all but documents.
 	Parts []Part
+	// Faults are those of the parts that are for cloud-init.
+	Faults config.Faults
 
 	// first is what the node reads in place of user data, and dropIns what it
 	// reads after its sources.
@@ -42,6 +48,9 @@ func Open(layer config.Layer) (c Contents, err error) {
 	}
 	parts, err := userdata.Decode(layer.Data)
 	if err != nil {
+		if bytes.Contains(text, []byte(`"ignition"`)) && !json.Valid(text) {
+			return c, fmt.Errorf("%s: looks like an Ignition config, but is not valid JSON", layer.Name)
+		}
 		if start := bytes.TrimSpace(text); bytes.HasPrefix(start, []byte("<")) || bytes.Contains(start, []byte("[settings")) {
 			return Contents{Parts: []Part{{Type: plainType, Body: string(text)}}, first: []config.Layer{layer}}, nil // Windows, Bottlerocket.
 		}
@@ -55,14 +64,31 @@ func Open(layer config.Layer) (c Contents, err error) {
 		case p.Documents || p.Mislabelled:
 			c.Parts = append(c.Parts, Part{Type: part.Type})
 		case part.Type == cloudConfigType:
-			rest, files := cloudConfigFiles(part.Body)
-			c.Parts = append(c.Parts, Part{Type: part.Type, Body: rest})
-			c.addFiles(layer.Name, files)
+			c.addCloudConfig(layer.Name, p)
 		default:
 			c.Parts = append(c.Parts, part)
 		}
 	}
 	return c, nil
+}
+
+func (c *Contents) addCloudConfig(source string, p userdata.Part) {
+	part := Part{Type: cloudConfigType, Body: string(p.Body)}
+	documents, problem := shape.Parse(p.Body)
+	if problem != nil {
+		c.Faults = append(c.Faults, config.Fault{Source: source, Part: p.Number, Line: p.Line + problem.Line - 1, Message: problem.Message, Suggestion: problem.Suggestion})
+		part.Private = true
+	}
+	var files []file
+	for _, document := range documents {
+		files = append(files, takeFiles(document)...)
+	}
+	if len(files) > 0 {
+		rest, _ := yaml.Marshal(documents[0]) // It has just been parsed.
+		part.Body = string(rest)
+	}
+	c.Parts = append(c.Parts, part)
+	c.addFiles(source, files)
 }
 
 // file is one that user data writes.
@@ -71,9 +97,6 @@ type file struct {
 	// private is set if not everyone may read it.
 	private bool
 }
-
-// PrivateType is the type of a file that not everyone may read.
-const PrivateType = "application/x-private-file"
 
 func (c *Contents) addFiles(source string, files []file) {
 	for _, f := range files {
@@ -86,8 +109,8 @@ func (c *Contents) addFiles(source string, files []file) {
 			part, c.dropIns = Part{Type: DocumentsType}, append(c.dropIns, layer)
 		case strings.HasPrefix(f.path, scriptFolder):
 			part.Type = scriptType
-		case f.private:
-			part.Type = PrivateType
+		default:
+			part.Private = f.private
 		}
 		part.Path = f.path
 		c.Parts = append(c.Parts, part)

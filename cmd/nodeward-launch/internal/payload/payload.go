@@ -24,6 +24,8 @@ type Part struct {
 	Type string `json:"type"`
 	Path string `json:"path,omitempty"`
 	Body string `json:"body,omitempty"`
+	// Private marks a file that not everyone may read, or a part that may hide one.
+	Private bool `json:"-"`
 }
 
 const (

@@ -28,8 +28,9 @@ func (r *run) checkImage(ctx context.Context, g eksctl.Group) Check {
 		return stopped(err)
 	}
 	found := fmt.Sprintf("%s (%s), %s", aws.ToString(image.ImageId), aws.ToString(image.Name), origin)
-	if image.State != types.ImageStateAvailable {
-		return result(Fail, "%s, is %s", found, image.State)
+	version, _ := r.version() // The cluster's check says why it is unknown.
+	if reason := unfit(image, version); reason != "" {
+		return result(Fail, "%s, %s", found, reason)
 	}
 	instances, err := r.instances(ctx, g)
 	if err != nil {
@@ -101,22 +102,4 @@ func (r *run) listing(ctx context.Context, g eksctl.Group) (listing, error) {
 	}
 	version, err := r.version()
 	return newListing(g.Family(), version, instances), err
-}
-
-// mismatch says why an image will not launch on a type, or not drive it.
-func mismatch(image types.Image, instance types.InstanceTypeInfo, g eksctl.Group) string {
-	network, name := cmp.Or(instance.NetworkInfo, &types.NetworkInfo{}), aws.ToString(image.Name)
-	switch mode, needs := types.BootModeType(image.BootMode), accelerator(instance); {
-	case !slices.Contains(architectures(instance), types.ArchitectureType(image.Architecture)):
-		return fmt.Sprintf("cannot run %s", image.Architecture)
-	case slices.Contains(mode.Values(), mode) && len(instance.SupportedBootModes) > 0 && !slices.Contains(instance.SupportedBootModes, mode):
-		return fmt.Sprintf("cannot boot by %s", mode)
-	case network.EnaSupport == types.EnaSupportRequired && image.EnaSupport != nil && !*image.EnaSupport:
-		return "needs an image with ENA support"
-	case g.EFA && !aws.ToBool(network.EfaSupported):
-		return "has no EFA"
-	case needs != "" && strings.HasPrefix(name, "amazon-eks-") && !strings.Contains(name, needs) && !strings.Contains(name, "-gpu-"):
-		return "needs an image with " + needs + " drivers"
-	}
-	return ""
 }

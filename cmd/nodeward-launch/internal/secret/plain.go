@@ -58,11 +58,24 @@ func Find(p *payload.Payload) (found []Plain) {
 	all := scripts(c)
 	for i := range p.Scripts {
 		all = append(all, script{fmt.Sprint("script ", i+1), &p.Scripts[i].Body})
+		found = append(found, inCloudConfig(p.Scripts[i].Body)...)
 	}
 	for _, s := range all {
 		if spans := inText(*s.text); len(spans) > 0 {
 			line := 1 + strings.Count((*s.text)[:spans[0][0]], "\n")
 			found = append(found, Plain{where: fmt.Sprintf("line %d of %s", line, s.field), remedy: useFile})
+		}
+	}
+	return found
+}
+
+// inCloudConfig finds the secrets among the files that a cloud-config writes.
+func inCloudConfig(text string) (found []Plain) {
+	contents, _ := payload.Open(config.Layer{Data: []byte(text)}) // What cannot be opened writes no file.
+	for _, part := range contents.Parts {
+		if part.Path != "" && (part.Private || len(inText(part.Body)) > 0 ||
+			part.Type == payload.DocumentsType && isSensitive(config.Load(contents.Layers(nil), config.Options{}).Config)) {
+			found = append(found, Plain{where: "the cloud-config's file " + part.Path, remedy: "move it to an AgentConfig, and use --kms-key"})
 		}
 	}
 	return found
