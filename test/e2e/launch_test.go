@@ -79,6 +79,18 @@ nodeGroups:
       - echo 'süß 梨' >>/var/tmp/commands
 `
 
+// joinedAsAsked checks a node against launchClusterFile.
+func joinedAsAsked(t *testing.T, node *bed.Node) {
+	t.Helper()
+	object := node.WaitReady(t)
+	taint := corev1.Taint{Key: "dedicated", Value: "batch", Effect: corev1.TaintEffectNoSchedule}
+	if object.Labels["team"] != "pears" || object.Labels["alpha.eksctl.io/nodegroup-name"] != "batch" ||
+		!slices.Contains(object.Spec.Taints, taint) || object.Status.Capacity.Pods().Value() != 17 {
+		t.Errorf("the Node has the labels %v, the taints %v and room for %v pods", object.Labels, object.Spec.Taints, object.Status.Capacity.Pods())
+	}
+	node.Expect(t, "cat /var/tmp/commands", "kubelet is inactive\nsüß 梨")
+}
+
 func TestLaunchedNodesJoin(t *testing.T) {
 	t.Parallel()
 	for _, test := range []struct {
@@ -105,16 +117,27 @@ func TestLaunchedNodesJoin(t *testing.T) {
 				}
 				return data
 			}))
-			object := node.WaitReady(t)
-			taint := corev1.Taint{Key: "dedicated", Value: "batch", Effect: corev1.TaintEffectNoSchedule}
-			if object.Labels["team"] != "pears" || object.Labels["alpha.eksctl.io/nodegroup-name"] != "batch" ||
-				!slices.Contains(object.Spec.Taints, taint) || object.Status.Capacity.Pods().Value() != 17 {
-				t.Errorf("the Node has the labels %v, the taints %v and room for %v pods", object.Labels, object.Spec.Taints, object.Status.Capacity.Pods())
-			}
+			joinedAsAsked(t, node)
 			node.WaitState(t, "ready")
-			node.Expect(t, "cat /var/tmp/commands", "kubelet is inactive\nsüß 梨")
 			node.Expect(t, "stat -c %a /etc/launch/key; cat /etc/launch/key", "600\nhunter2")
 			node.Expect(t, "cat /etc/launch/bulk", test.bulk)
 		})
 	}
+}
+
+// One launch template serves a stock AMI too, which skips the AgentConfig.
+func TestLaunchedMIMESuitsNodeadm(t *testing.T) {
+	t.Parallel()
+	node := bed.Container(t, bed.Nodeadm(t), bed.CloudInit(), bed.UserData(func(n *bed.Node) string {
+		return workstation(n.CloudURL).run(t, fmt.Sprintf(launchClusterFile, n.Cluster.Name), "userdata",
+			"-f", "-", "-f", launchFile(t, launchAgentConfig("grüß 梨")), "--kms-key", "alias/nodes")
+	}))
+	node.Until(t, "test -e /var/lib/cloud/instance/boot-finished")
+	node.Run(t, "nodeadm init")
+	joinedAsAsked(t, node)
+}
+
+func TestLaunchBuildsForMacOS(t *testing.T) {
+	bed.Soak(t) // It compiles the AWS SDK again.
+	bed.Host(t, "env", "GOOS=darwin", "GOARCH=arm64", "go", "build", "-o", os.DevNull, "../../cmd/nodeward-launch")
 }
