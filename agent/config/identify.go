@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -11,25 +12,29 @@ import (
 
 // identify returns a document's kind, or else says what the document is.
 func (l *loader) identify(document *yaml.Node, at shape.Place) *kind {
-	at.Line += document.Line - 1
+	lineOf := func(key string) shape.Place {
+		place := at
+		place.Line += cmp.Or(member(document, key).Line, document.Line) - 1
+		return place
+	}
 	node, agent := kinds()
 	name, apiVersion := member(document, "kind").Value, member(document, "apiVersion").Value
 	k := map[string]*kind{NodeKind: node, AgentKind: agent}[name]
 	switch {
 	case document.Kind != yaml.MappingNode && shape.HasTemplate(document.Value):
-		l.cannotRead(at, "", shape.Unexpanded, shape.RenderTemplate+`, or start a script with "#!"`)
+		l.cannotRead(lineOf(""), "", shape.Unexpanded, shape.RenderTemplate+`, or start a script with "#!"`)
 	case document.Kind != yaml.MappingNode:
-		l.cannotRead(at, "", "is not a NodeConfig, an AgentConfig, MIME or a script", `start a script with "#!"`)
+		l.cannotRead(lineOf(""), "", "is not a NodeConfig, an AgentConfig, MIME or a script", `start a script with "#!"`)
 	case strings.HasPrefix(apiVersion, "eksctl.io/"):
-		l.cannotRead(at, "", "is an eksctl cluster file", "make user data of it with nodeward-launch userdata")
+		l.cannotRead(lineOf(""), "", "is an eksctl cluster file", "make user data of it with nodeward-launch userdata")
 	case name == "":
-		l.cannotRead(at, "kind", "is missing", "start with \"apiVersion: "+NodeAPIVersion+"\" and \"kind: NodeConfig\", or with \"#cloud-config\"")
+		l.cannotRead(lineOf("kind"), "kind", "is missing", "start with \"apiVersion: "+NodeAPIVersion+"\" and \"kind: NodeConfig\", or with \"#cloud-config\"")
 	case k == nil:
-		l.cannotRead(at, "kind", "must be NodeConfig or AgentConfig", shape.DidYouMean(shape.Nearest(name, []string{NodeKind, AgentKind})))
+		l.cannotRead(lineOf("kind"), "kind", "must be NodeConfig or AgentConfig", shape.DidYouMean(shape.Nearest(name, []string{NodeKind, AgentKind})))
 	case apiVersion != k.apiVersion:
-		l.cannotRead(at, "apiVersion", fmt.Sprintf("must be %s for the kind %s", k.apiVersion, k.name), "")
+		l.cannotRead(lineOf("apiVersion"), "apiVersion", fmt.Sprintf("must be %s for the kind %s", k.apiVersion, k.name), "")
 	case member(member(document, "spec"), "hybrid").Kind != 0:
-		l.cannotRead(at, "spec.hybrid", "is for EKS hybrid nodes, and nodeward runs on EC2 only", "use the hybrid nodes' nodeadm")
+		l.cannotRead(lineOf("spec"), "spec.hybrid", "is for EKS hybrid nodes, and nodeward runs on EC2 only", "use the hybrid nodes' nodeadm")
 	default:
 		return k
 	}

@@ -55,6 +55,8 @@ func parse(text []byte) (documents []*yaml.Node, err error) {
 	}
 }
 
+const noBreakSpaces = "replace the no-break spaces here, which copying from a web page leaves, with plain ones"
+
 func syntaxProblem(text []byte, err error) *Problem {
 	// The parser names the line on which the enclosing block starts. The line
 	// at fault is the one that ends the shortest prefix with the same error.
@@ -68,13 +70,19 @@ func syntaxProblem(text []byte, err error) *Problem {
 		_, cause, _ = strings.Cut(cause, ": ")
 	}
 	p := &Problem{Place: Place{Line: at + 1}}
-	switch line := string(lines[at]); {
+	// A slip on one line often shows only on the next.
+	line, before := string(lines[at]), string(lines[max(at-1, 0)])
+	switch {
 	case strings.HasPrefix(cause, "unknown anchor"):
 		cause, p.Suggestion = "an alias has no anchor", "quote a value that starts with *"
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		cause, p.Suggestion = "a tab indents this line", "indent with spaces"
-	case strings.ContainsRune(line, '\u00a0'):
-		p.Suggestion = "replace the no-break spaces on this line with plain ones"
+	case strings.ContainsRune(before+line, '\u00a0'):
+		p.Suggestion = noBreakSpaces
+	case strings.HasPrefix(line, "```"):
+		cause, p.Suggestion = "this line is a Markdown fence", "remove the fences"
+	case strings.HasPrefix(strings.TrimSpace(line), "//"), strings.HasPrefix(strings.TrimSpace(before), "//"):
+		p.Suggestion = `start a comment with "#", not "//"`
 	case HasTemplate(line):
 		p.Suggestion = RenderTemplate
 	case strings.HasPrefix(cause, "mapping values"):

@@ -145,6 +145,8 @@ func (r *Reader) unknown(m member, s *Shape, in scope) *Shape {
 	p := Problem{Place: r.place(m.key), Field: in.field, Message: "unknown field", Lost: flatten(m.key, m.value)}
 	near := Nearest(key, slices.Collect(maps.Keys(s.Fields)))
 	switch homes := r.Homes(key); {
+	case strings.ContainsRune(key, '\u00a0'):
+		p.Suggestion = noBreakSpaces
 	case len(homes) > 0 && !strings.EqualFold(near, key):
 		p.Suggestion = "move it to " + strings.Join(homes, " or ")
 	case near != "":

@@ -27,13 +27,16 @@ func ParseEnvironment(text string) map[string]string {
 	vars := map[string]string{}
 	for text != "" {
 		text = strings.TrimLeft(text, " \t\r\n")
-		line, rest, _ := strings.Cut(text, "\n")
+		line, rest := text, ""
+		if end := strings.IndexAny(text, "\r\n"); end >= 0 {
+			line, rest = text[:end], text[end:]
+		}
 		name, _, assigns := strings.Cut(line, "=")
 		if !assigns || line[0] == '#' || line[0] == ';' {
 			text = rest
 			continue
 		}
-		vars[strings.TrimSpace(name)], text = cutValue(text[len(name)+1:])
+		vars[strings.TrimRight(name, " \t")], text = cutValue(text[len(name)+1:])
 	}
 	return vars
 }

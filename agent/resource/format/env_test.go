@@ -48,6 +48,7 @@ func TestArgsRoundTrip(t *testing.T) {
 func FuzzEnv(f *testing.F) {
 	f.Add("A=b\n# c\nK_ARGS=--a=1 --b 2 '--c=d e' --a=3\nD=\"e\\\nf\"")
 	f.Add("K_ARGS=stray -v 2")
+	f.Add("\v#A=\nB\r#C=")
 	f.Fuzz(func(t *testing.T, text string) {
 		tree := parseEnv(text)
 		if again := parseEnv(string(encodeEnv(tree))); !reflect.DeepEqual(again, tree) {
