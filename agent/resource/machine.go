@@ -14,6 +14,8 @@ type Machine struct {
 	Systemd Systemd
 	Images  Images
 	Node    Node
+	// Probe asks a daemon, once, whether it can serve.
+	Probe func(context.Context, Daemon) error
 }
 
 // Path returns where the node's path is, under Root.

@@ -5,10 +5,17 @@ package resource
 import (
 	"context"
 	"errors"
+	"strings"
 )
 
 // ID names a resource as kind:name, such as file:/etc/hosts.
 type ID string
+
+// Kind returns the part before the colon.
+func (id ID) Kind() string {
+	kind, _, _ := strings.Cut(string(id), ":")
+	return kind
+}
 
 // The daemons that every node runs.
 const (

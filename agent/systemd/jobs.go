@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	sd "github.com/coreos/go-systemd/v22/dbus"
 	"github.com/godbus/dbus/v5"
 )
+
+// ErrJobFailed says that systemd tried, and the unit did not do as asked.
+var ErrJobFailed = errors.New("failed")
 
 type jobFunc func(conn *sd.Conn, ctx context.Context, unit, mode string, done chan<- string) (int, error)
 
@@ -54,10 +58,13 @@ func (c *Client) job(ctx context.Context, doing, unit string, enqueue jobFunc) e
 		if result == "done" {
 			return nil
 		}
-		err = errors.New(result)
-		if words := c.LastWords(ctx, unit); words != "" {
-			err = fmt.Errorf("%s: %s", result, words)
+		words := c.LastWords(ctx, unit)
+		if result == "canceled" { // Another job took its place.
+			return fmt.Errorf("%s %s: canceled", doing, unit)
+		} else if result != "failed" {
+			words = result + ": " + words
 		}
+		return fmt.Errorf("%s %s %w: %s", doing, unit, ErrJobFailed, strings.TrimSuffix(words, ": "))
 	case <-conn.ctx.Done():
 		err = errors.New("lost the connection to systemd")
 	case <-ctx.Done():

@@ -60,7 +60,19 @@ func parseJSON(data []byte) (Tree, error) {
 	if tree == nil {
 		return nil, errors.New("no object")
 	}
+	keepNulls(tree)
 	return tree, nil
+}
+
+// keepNulls tells null from absent: in a kubelet drop-in, null removes a default.
+func keepNulls(tree Tree) {
+	for name, value := range tree {
+		if table, isTable := value.(Tree); isTable {
+			keepNulls(table)
+		} else if value == nil {
+			tree[name] = json.RawMessage("null")
+		}
+	}
 }
 
 // Encode writes a tree. Equal trees give equal bytes.
