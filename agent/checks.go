@@ -1,0 +1,147 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nodeward/nodeward/agent/health"
+	"github.com/nodeward/nodeward/agent/kube"
+	"github.com/nodeward/nodeward/agent/plan/kubelet"
+	"github.com/nodeward/nodeward/agent/resource"
+)
+
+const (
+	probeTimeout = 5 * time.Second
+	// hangTime is how long a daemon may go without answering.
+	hangTime = 20 * time.Second
+	// leaseTime is how long the control plane waits for a node's heartbeat.
+	leaseTime = 40 * time.Second
+
+	apiCheck = "api-server"
+)
+
+var (
+	probing  = pace{every: 10 * time.Second, retry: time.Second, share: 0.1, limit: 10 * time.Second, timeout: probeTimeout}
+	checking = pace{every: time.Minute, retry: time.Second, share: 0.2, limit: time.Minute, timeout: 10 * time.Second}
+)
+
+// healthState has the checks, by name. Mounts are not among them, being resources.
+type healthState struct {
+	checks            map[string]*task
+	certificateExpiry time.Time
+}
+
+func (a *Agent) checkHealth() {
+	if a.target == nil || a.Resident == nil {
+		return
+	}
+	for _, name := range daemons {
+		a.checkDaemon(name)
+	}
+	if !a.store.Boot.Live {
+		return
+	}
+	m := a.Machine
+	a.check("default-route", checking, func(context.Context) (func(), error) { return nil, health.DefaultRoute(m.Path("/proc")) })
+	a.check("disk-space", checking, func(context.Context) (func(), error) {
+		return nil, health.DiskSpace(m.Path("/var/lib"), m.Path("/var/lib/containerd"), m.Path("/var/lib/kubelet"))
+	})
+	a.check("certificates", checking, func(context.Context) (func(), error) {
+		const pki = "/var/lib/kubelet/pki/"
+		expiry, err := health.Certificates(time.Now(), m.Path(kubelet.CAPath), m.Path(pki+"kubelet-server-current.pem"), m.Path(pki+"kubelet-client-current.pem"))
+		return func() { a.certificateExpiry = expiry }, err
+	})
+	if cluster, started := a.cluster, a.unit(resource.Kubelet).Started; cluster != nil {
+		a.check(apiCheck, checking, func(ctx context.Context) (func(), error) {
+			if err := heartbeatSince(ctx, cluster, started); err != nil {
+				return nil, err
+			}
+			return func() { a.milestone("registered", a.now) }, nil
+		})
+	}
+}
+
+func (a *Agent) check(name string, p pace, work func(context.Context) (func(), error)) {
+	if a.checks[name] == nil {
+		a.checks[name] = &task{}
+	}
+	a.run(a.checks[name], p, work)
+}
+
+// heartbeatSince proves that the API server takes both the agent's identity and
+// this very kubelet's.
+func heartbeatSince(ctx context.Context, cluster Cluster, started time.Time) error {
+	renewed, err := cluster.LeaseRenewed(ctx)
+	if err == nil && (time.Since(renewed) > leaseTime || renewed.Before(started) && started.Before(time.Now())) {
+		return errors.New("the API server answers, but kubelet does not renew its Lease")
+	}
+	return err
+}
+
+func (a *Agent) probe(ctx context.Context, d resource.Daemon) error {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	return a.Machine.Probe(ctx, d)
+}
+
+// healthKnown reports whether every check has a result, since it was last asked for one.
+func (a *Agent) healthKnown() bool {
+	for _, check := range a.checks {
+		if !check.fresh {
+			return false
+		}
+	}
+	for _, f := range a.feeds {
+		if !f.fresh && f.running {
+			return false
+		}
+	}
+	for _, name := range daemons {
+		if outcome := a.runner.Outcome(resource.UnitID(name)); !outcome.Done && len(a.working()) > 0 {
+			return false
+		}
+	}
+	return a.Resident == nil || a.checks[apiCheck] != nil
+}
+
+// checkDaemon probes a daemon, and has it restarted if it hangs or systemd has given up on it.
+func (a *Agent) checkDaemon(name string) {
+	u, outcome := a.unit(name), a.runner.Outcome(resource.UnitID(name))
+	// One that is starting is awaited by its resource, with more patience.
+	starting := !outcome.Done && !a.store.Boot.Started[name] || a.checks[name] == nil && !a.reached(u.Started.Add(resource.StartTimeout))
+	if c := a.checks[name]; c != nil && !c.succeeded.IsZero() && c.succeeded.Before(u.Started) && u.Started.Before(a.now) {
+		delete(a.checks, name) // It was of an earlier run.
+		starting = true
+	}
+	if u.Running() && (!starting || a.store.Boot.Started[name] && u.Started.Before(a.started) && a.checks[name] == nil) {
+		d := a.daemon(name)
+		a.check(name, probing, func(ctx context.Context) (func(), error) { return nil, a.Machine.Probe(ctx, d) })
+	} else if !u.Running() {
+		delete(a.checks, name)
+	}
+	switch c := a.checks[name]; {
+	case a.paused() || u.unhealthy == u.Invocation:
+	case u.Active == "failed" && outcome.Done:
+		a.revive(name, u, cmp.Or(outcome.Err, errors.New("it hit its start limit")))
+	case c != nil && a.failedFor(c, hangTime):
+		a.revive(name, u, c.err)
+	}
+}
+
+// revive has a daemon restarted, as far as its budget allows.
+func (a *Agent) revive(name string, u *unit, cause error) {
+	restarts, wait := health.Spend(a.store.State.Restarts[name], a.now)
+	if wait > 0 {
+		a.wake(a.now.Add(wait))
+		return
+	}
+	a.store.State.Restarts[name], u.unhealthy, a.unsaved = restarts, u.Invocation, true
+	a.Log.Warn("restarting", "unit", name, "error", cause)
+	a.event(kube.Warning, "DaemonRestarted", fmt.Sprintf("restarting %s: %v", name, cause))
+	a.again()
+}
+
+func (a *Agent) paused() bool { return !a.reached(a.store.Boot.PausedUntil) }

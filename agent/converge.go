@@ -1,0 +1,189 @@
+package agent
+
+import (
+	"cmp"
+	"maps"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/nodeward/nodeward/agent/apply"
+	"github.com/nodeward/nodeward/agent/config"
+	"github.com/nodeward/nodeward/agent/kube"
+	"github.com/nodeward/nodeward/agent/plan/kubelet"
+	"github.com/nodeward/nodeward/agent/resource"
+	"github.com/nodeward/nodeward/agent/source"
+	"github.com/nodeward/nodeward/agent/state"
+)
+
+const (
+	rescanInterval = time.Minute
+	defaultHealthz = "127.0.0.1:10248"
+)
+
+// daemons are in the order in which they start.
+var daemons = []string{resource.Containerd, resource.Kubelet}
+
+// convergeState is what the machine is to run, and what must be looked at again.
+type convergeState struct {
+	// target is nil until there is config to run.
+	target *state.Target
+	plan   resource.Plan
+
+	changedPaths map[string]bool
+	lullEnds     time.Time
+	rescanAt     time.Time
+	rewatch      bool
+
+	units   map[string]*unit
+	reloads task
+	// askSystemdAt is when to ask again after systemd did not answer.
+	askSystemdAt time.Time
+}
+
+// enact makes the machine's plan that of target. The next converge acts on it.
+func (a *Agent) enact(target state.Target, plan resource.Plan) {
+	a.keepScriptsEdits()
+	a.target, a.plan, a.rewatch = &target, plan, true
+	a.Secrets.Add(config.Sensitive(target.Config)...)
+	a.useEnvironment(target.Config, true)
+	a.files.Set(plan.Files, len(plan.Waiting) == 0)
+	a.again()
+}
+
+// enactTarget is enact for a target that was planned before.
+func (a *Agent) enactTarget(target state.Target) {
+	plan, err := a.build(target)
+	if a.troubles["plan"] = err; err == nil {
+		a.enact(target, plan)
+	}
+}
+
+func (a *Agent) converge() {
+	a.watch()
+	if a.target == nil {
+		return
+	}
+	due, next := a.files.Due(a.now)
+	a.wake(next)
+	a.observeUnits(due)
+	if due {
+		a.files.Sync(a.now, apply.Rules{Scripts: !a.store.Boot.ScriptsDone, Paused: a.paused(), Paths: a.target.Config.Agent.Drift.Paths})
+		a.counters.Reconciles++
+		a.unsaved = true
+		if _, next := a.files.Due(a.now); len(a.plan.Waiting) == 0 {
+			a.wake(next)
+			a.milestone("files", time.Now())
+		}
+	}
+	a.reload()
+	a.runner.Set(slices.Concat(a.plan.Resources, a.daemons(), a.restarts(), a.labelsOf(a.target.Config, a.plan)))
+	a.wake(a.runner.Advance(a.now, a.paused(), a.allowed))
+}
+
+// watch turns events, and the passing of time, into things to look at.
+func (a *Agent) watch() {
+	if len(a.changedPaths) > 0 && a.reached(a.lullEnds) {
+		if a.changedPaths[""] {
+			a.rewatch = true
+			a.files.Touch()
+		}
+		a.files.Touch(slices.Collect(maps.Keys(a.changedPaths))...)
+		a.changedPaths = nil
+	}
+	if a.rescanAt.IsZero() {
+		a.rescanAt = a.now.Add(rescanInterval)
+	} else if a.reached(a.rescanAt) {
+		a.rescan()
+	}
+	if a.rewatch && a.Resident != nil {
+		var local []string
+		for uri := range a.feeds {
+			if path, ok := source.Path(uri); ok {
+				local = append(local, path)
+			}
+		}
+		a.rewatch, a.troubles["watch"] = false, a.Resident.Watch(a.plan, local, a.cluster != nil)
+	}
+}
+
+// rescan has everything on this machine looked at, in case an event was lost.
+func (a *Agent) rescan() {
+	a.rescanAt, a.rewatch = a.now.Add(rescanInterval), true
+	a.files.Touch()
+	a.runner.Touch(func(resource.ID) bool { return true })
+	a.rereadLocalSources()
+	for _, u := range a.units {
+		u.known = false
+	}
+	if a.proposal != nil && a.proposal.refusal != nil {
+		a.proposal = nil // The disk may have room for the journal by now.
+	}
+}
+
+func (a *Agent) rereadLocalSources() {
+	for uri, f := range a.feeds {
+		if _, local := source.Path(uri); local && !f.poked {
+			f.poke()
+		}
+	}
+	a.again()
+}
+
+// allowed reports whether the boot has come far enough for a resource.
+func (a *Agent) allowed(r resource.Resource) bool {
+	if d, is := r.(resource.Daemon); is && (a.paused() && a.runner.Outcome(d.ID()).Done ||
+		!a.store.Boot.Started[d.Name] && a.files.Unwritten(d.Name) != nil || !a.wanted(d.Name)) {
+		return false
+	}
+	return a.holding(r.When().Phase) == ""
+}
+
+func (a *Agent) daemons() []resource.Resource {
+	list := []resource.Resource{a.daemon(resource.Containerd)}
+	if len(a.plan.Waiting) == 0 {
+		list = append(list, a.daemon(resource.Kubelet))
+	}
+	return list
+}
+
+func (a *Agent) daemon(name string) resource.Daemon {
+	d := resource.Daemon{Order: resource.Order{Phase: resource.Run}, Name: name, Start: !a.store.Boot.Started[name], Replace: a.replace(name)}
+	if name == resource.Kubelet {
+		d.Order = resource.Order{Phase: resource.Join, Needs: []resource.ID{resource.UnitID(resource.Containerd)}}
+		host, port, _ := net.SplitHostPort(defaultHealthz)
+		declared := a.target.Config.Node.Kubelet
+		d.Address = net.JoinHostPort(
+			cmp.Or(kubelet.Declared(declared, "healthzBindAddress", "--healthz-bind-address"), host),
+			cmp.Or(kubelet.Declared(declared, "healthzPort", "--healthz-port"), port))
+	}
+	return d
+}
+
+// ended takes note of a daemon that has come up.
+func (a *Agent) ended(r resource.Resource, err error) {
+	d, isDaemon := r.(resource.Daemon)
+	if boot := &a.store.Boot; isDaemon && err == nil {
+		a.unsaved = a.unsaved || !boot.Started[d.Name]
+		boot.Started[d.Name], boot.Live = true, boot.Live || d.Name == resource.Kubelet
+		if boot.Live && a.store.State.Taints == nil {
+			a.store.State.Taints = new(taints(a.target.Config))
+		}
+		a.milestone(shortName(d.Name), a.now)
+		a.checks[d.Name] = &task{fresh: true, succeeded: a.now, due: a.now.Add(probing.every)}
+	}
+}
+
+func (a *Agent) repaired(id resource.ID) {
+	a.counters.Repairs[id.Kind()]++
+	a.event(kube.Warning, "DriftRepaired", string(id)+" had been changed, and was put back")
+}
+
+func (a *Agent) findings() []apply.Finding {
+	return append(a.files.Findings(a.now), a.runner.Findings()...)
+}
+
+// working lists the resources that are being run. Labels take as long as the API server does.
+func (a *Agent) working() []resource.ID {
+	return slices.DeleteFunc(a.runner.Working(), func(id resource.ID) bool { return id == resource.NodeLabelsID })
+}

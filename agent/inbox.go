@@ -1,0 +1,100 @@
+package agent
+
+import (
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nodeward/nodeward/agent/resource"
+	"github.com/nodeward/nodeward/agent/source"
+)
+
+const (
+	// fileLull lets whoever is writing a managed file finish.
+	fileLull = 20 * time.Millisecond
+	// dropInLull makes one change of a burst of them.
+	dropInLull = 500 * time.Millisecond
+)
+
+// inbox collects events for the next step. However many come, it holds each once.
+type inbox struct {
+	bell chan struct{}
+
+	mu sync.Mutex
+	events
+}
+
+type events struct {
+	paths, units, kinds map[string]bool
+	requests            []*request
+}
+
+func (i *inbox) put(add func(*events)) {
+	i.mu.Lock()
+	if i.paths == nil {
+		i.paths, i.units, i.kinds = map[string]bool{}, map[string]bool{}, map[string]bool{}
+	}
+	add(&i.events)
+	i.mu.Unlock()
+	select {
+	case i.bell <- struct{}{}:
+	default:
+	}
+}
+
+func (i *inbox) take() (taken events) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	taken, i.events = i.events, events{}
+	return taken
+}
+
+// FileChanged says that something happened to a path, or with "" to any.
+func (a *Agent) FileChanged(path string) { a.inbox.put(func(e *events) { e.paths[path] = true }) }
+
+// UnitChanged says that something happened to a unit, or with "" to any.
+func (a *Agent) UnitChanged(name string) {
+	// Every pod makes and removes several of these.
+	if !slices.Contains([]string{".scope", ".slice", ".device", ".mount"}, filepath.Ext(name)) {
+		a.inbox.put(func(e *events) { e.units[name] = true })
+	}
+}
+
+// Recheck says that resources of these kinds may have drifted.
+func (a *Agent) Recheck(kinds ...string) {
+	a.inbox.put(func(e *events) {
+		for _, kind := range kinds {
+			e.kinds[kind] = true
+		}
+	})
+}
+
+func (a *Agent) readInbox() {
+	events := a.inbox.take()
+	a.requests = append(a.requests, events.requests...)
+	for name, u := range a.units {
+		u.known = u.known && !events.units[name] && !events.units[""]
+	}
+	a.runner.Touch(func(id resource.ID) bool {
+		return events.kinds[id.Kind()] || id.Kind() == "unit" && (events.units[""] || events.units[string(id)[len("unit:"):]])
+	})
+	for path := range events.paths {
+		for uri, f := range a.feeds {
+			if watched, local := source.Path(uri); local && concerns(path, filepath.Clean(watched)) {
+				f.pokeAt(a.now.Add(dropInLull))
+			}
+		}
+		if len(a.changedPaths) == 0 {
+			a.changedPaths, a.lullEnds = map[string]bool{}, a.now.Add(fileLull)
+		}
+		a.changedPaths[path] = true
+	}
+}
+
+// concerns reports whether an event at path may have changed a source. A folder
+// that Kubernetes projects changes by a swap of its link ..data.
+func concerns(path, local string) bool {
+	inFolder := filepath.Dir(path) == local && (source.IsDropIn(path) || filepath.Base(path) == "..data")
+	return path == "" || path == local || inFolder
+}

@@ -1,0 +1,155 @@
+package agent
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nodeward/nodeward/agent/api"
+	"github.com/nodeward/nodeward/agent/resource"
+	"github.com/nodeward/nodeward/agent/source"
+)
+
+// How long something may fail before it counts. Much does for a moment.
+const (
+	localGrace  = 10 * time.Second
+	remoteGrace = time.Minute
+	sourceGrace = 10 * time.Minute
+)
+
+// verdict says whether the node is up, and if not, why not.
+func (a *Agent) verdict() (api.State, string) {
+	p := a.proposal
+	switch {
+	case a.identified.IsZero():
+		return a.unidentified()
+	case a.scriptsMayConfigure() && a.target == nil:
+		return api.Waiting, forScripts + " to supply the cluster's details"
+	case p != nil && p.refusal != nil && (a.target == nil || a.holding(resource.Run) == forSources && a.inputsRead()):
+		return api.Failed, "the config is refused: " + p.refusal.Error()
+	case a.target == nil && a.troubles["plan"] != nil:
+		return api.Failed, a.troubles["plan"].Error()
+	case a.candidate == nil && (a.target == nil || a.holding(resource.Run) == forSources):
+		if _, local := source.Path(a.awaited); local && a.awaitedTask != nil && a.failedFor(a.awaitedTask, localGrace) {
+			return api.Failed, a.awaiting().Error()
+		}
+		return api.Waiting, a.awaiting().Error()
+	case a.target == nil && a.delayed != nil:
+		return api.Waiting, a.delayed.Stage
+	case a.target == nil:
+		return api.Waiting, a.waitingFor([]string{"AWS"})
+	}
+	for _, name := range daemons {
+		if state, reason := a.daemonVerdict(name); state != api.Ready && a.wanted(name) {
+			return state, reason
+		}
+	}
+	if !a.cameUp { // The pause image, above all, is yet to come.
+		for _, id := range a.working() {
+			if id.Kind() != "hook" && !a.runner.Outcome(id).Done {
+				return api.Waiting, "waiting for " + string(id)
+			}
+		}
+	}
+	a.cameUp = true
+	return api.Ready, ""
+}
+
+func (a *Agent) unidentified() (api.State, string) {
+	if err := cmp.Or(a.troubles["image"], a.host.err); err != nil {
+		return api.Failed, err.Error()
+	} else if a.instance.err != nil {
+		return api.Waiting, "waiting for IMDS: " + a.instance.err.Error()
+	}
+	return api.Waiting, "asking IMDS what instance this is"
+}
+
+func (a *Agent) daemonVerdict(name string) (api.State, string) {
+	id := resource.UnitID(name)
+	outcome := a.runner.Outcome(id)
+	switch check := a.checks[name]; {
+	case name == resource.Kubelet && len(a.plan.Waiting) > 0:
+		return api.Waiting, a.waitingFor(a.plan.Waiting)
+	case outcome.Err != nil:
+		return api.Failed, outcome.Err.Error()
+	case check != nil && a.failedFor(check, localGrace):
+		return api.Failed, check.err.Error()
+	case outcome.Done:
+		return api.Ready, ""
+	case a.files.Unwritten(name) != nil:
+		return api.Failed, a.files.Unwritten(name).Error()
+	}
+	if reason := a.holding(a.daemon(name).Phase); reason != "" {
+		return api.Waiting, reason
+	}
+	obstacle := a.runner.Obstacle(id)
+	switch blocked := a.runner.Outcome(obstacle); {
+	case blocked.Err == nil:
+		return api.Waiting, "waiting for " + string(obstacle)
+	case a.reached(blocked.Since.Add(localGrace)):
+		return api.Failed, fmt.Sprintf("%s needs %s: %v", name, obstacle, blocked.Err)
+	default:
+		return api.Waiting, fmt.Sprintf("waiting for %s: %v", obstacle, blocked.Err)
+	}
+}
+
+// problems lists what is wrong with the node, the most telling first.
+func (a *Agent) problems() (problems []api.Problem) {
+	add := func(kind, message string) {
+		problems = append(problems, api.Problem{Kind: kind, Message: a.Secrets.Hide(message)})
+	}
+	if r := a.rejection(); r != nil && r.RolledBack {
+		add("rejected", fmt.Sprintf("the change from %s was rolled back: %s", r.Cause, r.Error))
+	} else if r != nil {
+		add("rejected", "the config is refused: "+r.Error)
+	}
+	for _, finding := range a.findings() {
+		patient := finding.ID.Kind() != "file" && !errors.Is(finding.Err, resource.ErrSkipped) && a.cameUp
+		grace := map[bool]time.Duration{true: remoteGrace, false: localGrace}[finding.ID == resource.NodeLabelsID]
+		if finding.Contested() || finding.Err != nil && (!patient || a.reached(a.runner.Outcome(finding.ID).Since.Add(grace))) {
+			add("resource", finding.String())
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.checks)) {
+		if a.failedFor(a.checks[name], map[bool]time.Duration{true: remoteGrace, false: localGrace}[name == apiCheck]) {
+			add("check", name+": "+a.checks[name].err.Error())
+		}
+	}
+	for _, uri := range a.sourceURIs() {
+		if f := a.feeds[uri]; f != nil && a.failedFor(&f.task, sourcePatience(uri, f)) {
+			add("source", f.err.Error())
+		}
+	}
+	if a.delayed != nil && a.failedFor(&a.lookups, remoteGrace) {
+		add("source", a.delayed.Stage)
+	}
+	for _, fault := range a.generation().Faults {
+		add("config", fault.Error())
+	}
+	if a.target != nil {
+		_, warnings := source.Labels(a.tags, a.target.Config)
+		for _, warning := range slices.Concat(a.plan.Warnings, warnings) {
+			add("config", warning)
+		}
+	}
+	for _, subject := range slices.Sorted(maps.Keys(a.troubles)) {
+		if err := a.troubles[subject]; err != nil && subject != "systemd" {
+			add("agent", err.Error())
+		}
+	}
+	if a.failedFor(&a.reloads, localGrace) {
+		add("agent", a.reloads.err.Error())
+	}
+	return problems
+}
+
+// sourcePatience is greater for a shared source whose last copy is a fresh one.
+func sourcePatience(uri string, f *feed) time.Duration {
+	if source.Shared(uri) && !f.succeeded.IsZero() {
+		return sourceGrace
+	}
+	return localGrace
+}
