@@ -24,6 +24,23 @@ contents:
   - src: units/default-link.conf
     dst: /usr/lib/systemd/network/99-default.link.d/80-nodeward.conf
     file_info: {mode: 0644}
+  - src: units/runtime.slice
+    dst: /usr/lib/systemd/system/runtime.slice
+    file_info: {mode: 0644}
+  - src: units/kubelet.conf
+    dst: /usr/lib/systemd/system/kubelet.service.d/50-nodeward.conf
+    file_info: {mode: 0644}
+  - src: units/containerd.conf
+    dst: /usr/lib/systemd/system/containerd.service.d/50-nodeward.conf
+    file_info: {mode: 0644}
+  - src: units/modules.conf
+    dst: /usr/lib/modules-load.d/nodeward.conf
+    file_info: {mode: 0644}
+  - src: units/bootstrap.sh
+    dst: /etc/eks/bootstrap.sh
+    file_info: {mode: 0755}
+  - {src: nodeward, dst: /usr/bin/nodeadm, type: symlink}
+  - {dst: /etc/eks/nodeadm.d, type: dir}
 
 overrides:
   deb:

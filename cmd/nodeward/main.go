@@ -1,0 +1,88 @@
+// Command nodeward turns an EC2 instance into a Kubernetes node, and keeps it one.
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// version is set by the linker. Without that, it is the module's.
+var version string
+
+type cli struct {
+	Status  statusCmd  `cmd:"" group:"See" help:"Say how the node stands."`
+	Diff    diffCmd    `cmd:"" group:"See" help:"Show what would change, and what would be restarted."`
+	History historyCmd `cmd:"" group:"See" help:"List the changes of config, and how each ended."`
+
+	Reconcile reconcileCmd `cmd:"" group:"Steer" help:"Read every source and check every resource now."`
+	Rollback  rollbackCmd  `cmd:"" group:"Steer" help:"Go back to an earlier generation."`
+	Pause     pauseCmd     `cmd:"" group:"Steer" help:"Hold repairs, restarts and changes for a while."`
+	Resume    resumeCmd    `cmd:"" group:"Steer" help:"End a pause, and reconcile."`
+	Adopt     adoptCmd     `cmd:"" group:"Steer" help:"Keep the edits made to a managed file."`
+
+	Config configCmd `cmd:"" group:"Before launch" help:"Check, merge or describe config."`
+	Render renderCmd `cmd:"" group:"Before launch" help:"Write the files that a node would get."`
+
+	Run   runCmd   `cmd:"" group:"Boot" help:"Run the agent, as nodeward.service does."`
+	Init  initCmd  `cmd:"" group:"Boot" help:"Reconcile once, and return when the daemons run."`
+	Token tokenCmd `cmd:"" group:"Boot" help:"Print a token for the cluster, as kubelet's credential plugin."`
+
+	Version versionCmd `cmd:"" help:"Print the release."`
+
+	Development bool `hidden:"" help:"Log more, as for nodeadm."`
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // A second signal kills.
+	var root cli
+	parser := kong.Must(&root,
+		kong.Name(filepath.Base(os.Args[0])),
+		kong.Description("nodeward turns an EC2 instance into a Kubernetes node, and keeps it one."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)
+	command, err := parser.Parse(arguments(os.Args[1:]))
+	parser.FatalIfErrorf(err)
+	if root.Development {
+		logLevel.Set(slog.LevelDebug)
+	}
+	parser.FatalIfErrorf(command.Run())
+}
+
+// arguments mends what kong would read otherwise than people mean it. Before a
+// command, nodeadm's -d is --development; after init, it is --daemon.
+func arguments(args []string) []string {
+	switch {
+	case len(args) == 0 || len(args) == 1 && args[0] == "help":
+		return []string{"--help"}
+	case args[0] == "--version":
+		return []string{"version"}
+	case args[0] == "-d":
+		return append([]string{"--development"}, args[1:]...)
+	}
+	return args
+}
+
+type versionCmd struct{}
+
+func (versionCmd) Run() error {
+	_, err := fmt.Println("nodeward", release())
+	return err
+}
+
+func release() string {
+	info, _ := debug.ReadBuildInfo()
+	return cmp.Or(version, strings.TrimPrefix(info.Main.Version, "v"))
+}

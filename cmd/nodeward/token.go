@@ -1,0 +1,32 @@
+package main
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/nodeward/nodeward/agent/cloud"
+)
+
+type tokenCmd struct {
+	ClusterName string `required:"" placeholder:"NAME" help:"The cluster's name or, on an Outpost, its ID."`
+	Region      string `help:"The cluster's region. Default: the instance's."`
+}
+
+func (tokenCmd) Help() string {
+	return `Prints what "aws eks get-token" prints. The token is signed here, and no AWS API is called.
+
+Example:
+
+    nodeward token --cluster-name prod`
+}
+
+func (c tokenCmd) Run(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	token, err := cloud.New("").Token(ctx, c.ClusterName, c.Region)
+	if err == nil {
+		_, err = os.Stdout.Write(token.ExecCredential())
+	}
+	return err
+}
