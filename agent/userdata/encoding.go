@@ -28,7 +28,7 @@ func (d *decoder) unwrap(data []byte, depth int) (text []byte, layers int, err e
 		}
 		// A lone word, such as the script "date", is valid base64 too.
 		inner, err := DecodeBase64(data)
-		if err != nil || len(inner) == 0 || !isGzip(inner) && !isText(inner) {
+		if err != nil || len(inner) == 0 || !isGzip(inner) && !isText(inner) && !isMIME(inner) && !forCloudInit(inner) {
 			return data, layers, nil
 		}
 		data = inner

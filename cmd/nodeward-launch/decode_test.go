@@ -65,6 +65,11 @@ func TestDecodeGivesBackWhatWentIn(t *testing.T) {
 	})
 }
 
+func TestDecodeOfAScriptWithControlCharacters(t *testing.T) {
+	data := generate("#!/bin/sh\necho '\x1b[31m'\n", "--base64").ok(t)
+	contains(t, launch(data, "decode").ok(t), "echo '\ufffd[31m'", "name: orchard")
+}
+
 func TestDecodeFromAWS(t *testing.T) {
 	cloud := startCloud(t)
 	cloud.Default.UserData = []byte(readFile(t, plain))
