@@ -55,12 +55,12 @@ func (s *settings) checkClashes() {
 	}
 }
 
-// checkShutdown knows that from 1.34 on, a node gets a period of 150s.
+// checkShutdown knows that from 1.34 on, a node gets a period of 150s where that fits.
 func (s *settings) checkShutdown() {
 	whole, critical := s.get("shutdownGracePeriod"), s.get("shutdownGracePeriodCriticalPods")
 	byPriority := len(s.list("shutdownGracePeriodByPodPriority")) > 0
-	period := whole.duration()
-	if !whole.isSet() && !byPriority && s.release >= 34 {
+	period, gate := whole.duration(), s.gates["GracefulNodeShutdown"]
+	if !whole.isSet() && !byPriority && !gate.isFalse() && s.release >= 34 {
 		period = 150 * time.Second
 	}
 	if critical.duration() > period {
@@ -69,7 +69,7 @@ func (s *settings) checkShutdown() {
 	if period > 0 && byPriority {
 		s.refuse(whole, "cannot be set together with shutdownGracePeriodByPodPriority", "keep one of the two")
 	}
-	if gate := s.gates["GracefulNodeShutdown"]; gate.isFalse() && period > 0 {
+	if gate.isFalse() && period > 0 {
 		s.refuse(gate, fmt.Sprintf("cannot be off while shutdownGracePeriod is %s", period), "set that to 0s")
 	}
 }
