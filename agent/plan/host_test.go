@@ -46,11 +46,11 @@ instance:
 	const secret = "HTTPS_PROXY=\"http://me:secret@proxy:3128\"\n"
 	for path, want := range map[string]string{
 		"/etc/systemd/system.conf.d/environment.conf":               "[Manager]\nDefaultEnvironment=\"NO_PROXY=50%%\"\n",
-		"/etc/systemd/system/service.d/environment.conf":            "[Service]\nEnvironmentFile=-/etc/nodeward/environment/default\n",
+		"/etc/systemd/system/service.d/environment.conf":            "[Service]\nEnvironmentFile=-/etc/nodeward/environment.d/default\n",
 		"/etc/systemd/system/kubelet.service.d/environment.conf":    "[Service]\nEnvironment=\"HTTPS_PROXY=http://open:3128\"\n",
-		"/etc/systemd/system/containerd.service.d/environment.conf": "[Service]\nEnvironment=\"A=b\"\nEnvironmentFile=-/etc/nodeward/environment/containerd.service\n",
-		"/etc/nodeward/environment/default":                         secret,
-		"/etc/nodeward/environment/containerd.service":              secret,
+		"/etc/systemd/system/containerd.service.d/environment.conf": "[Service]\nEnvironment=\"A=b\"\nEnvironmentFile=-/etc/nodeward/environment.d/containerd.service\n",
+		"/etc/nodeward/environment.d/default":                         secret,
+		"/etc/nodeward/environment.d/containerd.service":              secret,
 	} {
 		equal(t, path, p.text(path), want)
 		equal(t, path+" is private", p.file(path).Mode == 0o600, want == secret)

@@ -2,7 +2,6 @@ package plan_test
 
 import (
 	"bytes"
-	"flag"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,9 +23,6 @@ import (
 // of Load, and has check compare what comes back out.
 func withAnyText(t *testing.T, put func(*config.Config, string), check func(p built, text string) bool) {
 	t.Helper()
-	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
-		equal(t, "seeding", seed.Value.Set("1"), nil)
-	}
 	cfg, f := scene{}.load(t)
 	pieces := rapid.SampledFrom([]string{
 		" ", "\t", "\n", "\\", "\\\n", `"`, "'", "'''", "`", "$", "${HOME}", "%", "%h", "#", ";", "=", ": ", "@", "é", "\u2028",
@@ -59,7 +55,7 @@ func TestVariablesStayText(t *testing.T) {
 			return false
 		}
 		open, _ := strconv.Unquote(strings.ReplaceAll(options[0].Value, "%%", "%"))
-		secrets := format.ParseEnvironment(p.text("/etc/nodeward/environment/kubelet.service"))
+		secrets := format.ParseEnvironment(p.text("/etc/nodeward/environment.d/kubelet.service"))
 		return open == "A="+strings.ReplaceAll(text, "@", "") && len(secrets) == 1 && secrets["PASSWORD"] == text
 	})
 }

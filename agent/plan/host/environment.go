@@ -13,7 +13,7 @@ import (
 
 const (
 	allServices = "default"
-	secretsDir  = "/etc/nodeward/environment/"
+	secretsDir  = "/etc/nodeward/environment.d/"
 )
 
 // environment plans instance.environment. Anyone may ask systemd for a unit's
