@@ -87,11 +87,16 @@ func (a *Agent) loadLayers(layers []config.Layer, profile string) config.Result 
 // config in effect, or a bad one could cut it off from its own correction.
 func (a *Agent) useEnvironment(cfg config.Config, inEffect bool) {
 	if inEffect || !a.store.Boot.Live || a.target == nil {
-		variables := map[string]string{}
-		maps.Copy(variables, cfg.Node.Instance.Environment["default"])
-		maps.Copy(variables, cfg.Node.Instance.Environment["nodeadm"])
-		a.Cloud.SetEnvironment(variables)
+		a.Cloud.SetEnvironment(Environment(cfg))
 	}
+}
+
+// Environment returns the variables of cfg that are meant for the agent.
+func Environment(cfg config.Config) map[string]string {
+	variables := map[string]string{}
+	maps.Copy(variables, cfg.Node.Instance.Environment["default"])
+	maps.Copy(variables, cfg.Node.Instance.Environment["nodeadm"])
+	return variables
 }
 
 // inputs has a digest of each thing that the candidate was made from.

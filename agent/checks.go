@@ -47,7 +47,7 @@ func (a *Agent) checkHealth() {
 	m := a.Machine
 	a.check("default-route", checking, func(context.Context) (func(), error) { return nil, health.DefaultRoute(m.Path("/proc")) })
 	a.check("disk-space", checking, func(context.Context) (func(), error) {
-		return nil, health.DiskSpace(m.Path("/var/lib"), m.Path("/var/lib/containerd"), m.Path("/var/lib/kubelet"))
+		return nil, health.DiskSpace(5, m.Path("/var/lib"), m.Path("/var/lib/containerd"), m.Path("/var/lib/kubelet"))
 	})
 	a.check("certificates", checking, func(context.Context) (func(), error) {
 		const pki = "/var/lib/kubelet/pki/"

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"maps"
 	"reflect"
 	"time"
 
@@ -27,7 +26,7 @@ func (a *Agent) followTags(cfg config.Config) {
 			if source.Profile(tags) != source.Profile(a.tags) {
 				a.candidate = nil
 			}
-			if a.tags = tags; tags != nil && !maps.Equal(tags, a.store.State.Tags) {
+			if a.tags = tags; tags != nil && !reflect.DeepEqual(tags, a.store.State.Tags) {
 				a.store.State.Tags, a.unsaved = tags, true
 			}
 		}, err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nodeward/nodeward/agent/cri"
+	"github.com/nodeward/nodeward/agent/health"
 	"github.com/nodeward/nodeward/agent/resource"
 	"github.com/nodeward/nodeward/agent/source"
 )
@@ -82,6 +83,11 @@ func (e *exam) pauseImage(ctx context.Context) Result {
 func (e *exam) kubelet(ctx context.Context) Result {
 	if result, running := e.unit(ctx, resource.Kubelet); !running {
 		return result
+	}
+	probe, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	if err := health.Kubelet(probe, "127.0.0.1:10248"); errors.Is(err, context.DeadlineExceeded) {
+		return hung(err, resource.Kubelet)
 	}
 	err := e.kube.Registered(ctx)
 	if err == nil {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodeward/nodeward/agent/api"
 	"github.com/nodeward/nodeward/agent/cloud"
 	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/cri"
@@ -28,7 +29,10 @@ type Patient struct {
 	Facts facts.Facts
 	// Running is the config in force, or nil if there has been none.
 	Running *config.Config
-	// Load reads the sources. If it is nil, they are not checked.
+	// Status is the agent's own account, if it is running.
+	Status *api.Status
+	// Load reads the sources, and gives Cloud their proxy. It is needed only
+	// where nothing is Running.
 	Load func(ctx context.Context, host facts.Host) (config.Result, error)
 }
 
@@ -57,11 +61,12 @@ func Examine(ctx context.Context, patient Patient) Report {
 		{"imds", e.imds}, {"config", e.config}, {"credentials", e.credentials}, {"clock", e.clock}, {"aws", e.aws},
 		{"dns", e.dns}, {"proxy", e.proxy}, {"tcp", e.tcp}, {"tls", e.tls},
 		{"authentication", e.authentication}, {"authorization", e.authorization}, {"version", e.version},
-		{"cri", e.runtime}, {"pause-image", e.pauseImage}, {"kubelet", e.kubelet}, {"cni", e.cni}, {"disk", e.disk},
+		{"cri", e.runtime}, {"pause-image", e.pauseImage}, {"kubelet", e.kubelet}, {"cni", e.cni},
+		{"disk", e.disk}, {"agent", e.agent},
 	} {
 		result := Result{Outcome: Skipped}
-		// A full disk can be behind any of the others, and needs none of them.
-		if !broken || check.name == "disk" {
+		// The last two need none of the others, and may explain them.
+		if !broken || check.name == "disk" || check.name == "agent" {
 			ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 			result = check.run(ctx)
 			cancel()

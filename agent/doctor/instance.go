@@ -25,7 +25,7 @@ func (e *exam) imds(ctx context.Context) Result {
 		return failed(err, "Turn the instance metadata service on (`aws ec2 modify-instance-metadata-options --http-endpoint enabled`), "+
 			"and see that no route or firewall rule keeps root from it.")
 	}
-	if instance.ID != e.Facts.Instance.ID && e.Facts.Instance.ID != "" {
+	if instance.ID != e.Facts.Instance.ID && e.Load != nil {
 		e.secrets = slices.Collect(maps.Values(e.Facts.Lookups.Secrets))
 		e.Facts, e.Running = facts.Facts{}, nil // They came with the image.
 	}
@@ -38,28 +38,18 @@ func (e *exam) config(ctx context.Context) Result {
 	if e.Facts.Host, err = facts.GatherHost(ctx, ""); err != nil {
 		return failed(err, "Launch from an image that has kubelet and containerd, such as the EKS-optimized AMI.")
 	}
-	var loaded config.Result
 	if e.Running != nil {
 		e.use(*e.Running)
+		return ok("cluster %s", e.cfg.Node.Cluster.Name)
 	}
-	if e.Load != nil {
-		loaded, err = e.Load(ctx, e.Facts.Host)
-		e.secrets = append(e.secrets, config.Sensitive(loaded.Config)...)
+	loaded, err := e.Load(ctx, e.Facts.Host)
+	if e.use(loaded.Config); err != nil {
+		return failed(err, "See that the source exists, and that the node may read it.")
 	}
 	const mend = "`nodeward config check` lists every fault. Mend the launch template, and on this node add a drop-in to /etc/eks/nodeadm.d."
-	fault, remedy := loaded.Faults.Fatal().Err(), mend
-	if err != nil {
-		fault, remedy = err, "See that the source exists, and that the node may read it."
-	}
-	switch {
-	case fault != nil && e.Running == nil:
-		return failed(fault, remedy)
-	case fault != nil:
-		return warning(fault, "The node runs on its last good config. "+remedy)
-	case e.Running == nil:
-		e.use(loaded.Config)
-	}
-	if err := loaded.Faults.Err(); err != nil {
+	if err := loaded.Faults.Fatal().Err(); err != nil {
+		return failed(err, mend)
+	} else if err := loaded.Faults.Err(); err != nil {
 		return warning(err, mend)
 	}
 	return ok("cluster %s", e.cfg.Node.Cluster.Name)
@@ -93,6 +83,7 @@ func (e *exam) clock(ctx context.Context) Result {
 // aws checks the API calls that this config needs, and makes the plan from them.
 func (e *exam) aws(ctx context.Context) Result {
 	var lookErr, err error
+	e.Facts.Disks, _ = facts.GatherDisks(ctx, "") // The plan says what it misses.
 	e.Facts.Lookups, lookErr = facts.Look(ctx, e.Cloud, "", e.cfg, e.Facts.Instance, e.Facts.Lookups)
 	if e.plan, err = plan.Build(e.cfg, e.Facts); err != nil {
 		return failed(err, "This config cannot make a node of this machine: change the setting that is named.")

@@ -65,9 +65,9 @@ func DefaultRoute(proc string) error {
 	return errors.New("there is no default route")
 }
 
-// DiskSpace returns nil if each folder's file system can be written and has 5% of
-// its space and inodes free: less than kubelet's evictions are meant to leave.
-func DiskSpace(folders ...string) error {
+// DiskSpace returns nil if each folder's file system can be written, and has this
+// percentage of its space and 5% of its inodes free. kubelet evicts pods below 10%.
+func DiskSpace(percent uint64, folders ...string) error {
 	const readOnly = 1 // ST_RDONLY
 	for _, folder := range folders {
 		var disk syscall.Statfs_t
@@ -77,8 +77,8 @@ func DiskSpace(folders ...string) error {
 			return fmt.Errorf("the disk of %s does not answer: %w", folder, err)
 		case disk.Flags&readOnly != 0:
 			return fmt.Errorf("the disk of %s is read-only", folder)
-		case disk.Bavail < disk.Blocks/20:
-			return fmt.Errorf("the disk of %s has under 5%% of its space free", folder)
+		case disk.Bavail*100 < disk.Blocks*percent:
+			return fmt.Errorf("the disk of %s has under %d%% of its space free", folder, percent)
 		case disk.Ffree < disk.Files/20:
 			return fmt.Errorf("the disk of %s has under 5%% of its inodes free", folder)
 		}

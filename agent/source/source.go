@@ -5,8 +5,10 @@ package source
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/nodeward/nodeward/agent/cloud"
 	"github.com/nodeward/nodeward/agent/config"
@@ -81,4 +83,14 @@ func Path(uri string) (path string, ok bool) {
 func Shared(uri string) bool {
 	scheme, _ := split(uri)
 	return scheme == "s3" || scheme == "ssm"
+}
+
+// NextPoll returns how long to wait before reading a Shared source again. An
+// account may read 40 SSM parameters a second, of which 5,000 nodes take 17.
+func NextPoll(uri string) time.Duration {
+	mean := time.Minute
+	if scheme, _ := split(uri); scheme == "ssm" {
+		mean = 5 * time.Minute
+	}
+	return mean/2 + rand.N(mean) //nolint:gosec // Jitter.
 }

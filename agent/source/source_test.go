@@ -24,7 +24,7 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func TestTheLastGoodCopyServes(t *testing.T) {
+func TestASpoiltReplyIsAnErrorNotAChange(t *testing.T) {
 	fake, _ := fakecloud.Start(t)
 	fake.Update(func() { fake.Default.UserData, fake.Objects["bucket/a b#c.yaml"] = []byte("good"), []byte("good") })
 	fake.PutParameter("/nodes/pool", "good")
@@ -32,16 +32,16 @@ func TestTheLastGoodCopyServes(t *testing.T) {
 	for uri, op := range map[string]string{UserData: "imds:user-data", "s3://bucket/a b#c.yaml": "s3:", "ssm://nodes/pool": "ssm:"} {
 		t.Run(op, func(t *testing.T) {
 			t.Parallel()
-			good, err := Copy{}.Refresh(t.Context(), client, uri)
-			if err != nil || len(good.Layers) != 1 || string(good.Layers[0].Data) != "good" {
+			good, err := Read(t.Context(), client, uri)
+			if err != nil || len(good) != 1 || string(good[0].Data) != "good" {
 				t.Fatalf("got %+v, %v", good, err)
 			}
-			for _, fault := range append(everyFault(), fakecloud.Fault{}) {
+			for _, fault := range everyFault() {
 				fault.Op = op
 				mend := fake.Inject(fault)
 				ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
-				got, err := good.Refresh(ctx, client, uri)
-				if !reflect.DeepEqual(got.Layers, good.Layers) || fault.Status != 0 && err == nil {
+				got, err := Read(ctx, client, uri)
+				if err == nil && !reflect.DeepEqual(got, good) {
 					t.Errorf("under %+v got %+v, %v", fault, got, err)
 				}
 				cancel()

@@ -25,7 +25,7 @@ type State struct {
 	// the place of user data, but for one without Data, which stands for the
 	// source that it names.
 	Given []config.Layer    `json:"given,omitempty"`
-	Tags  map[string]string `json:"tags,omitempty"`
+	Tags  map[string]string `json:"tags,omitzero"`
 
 	// Taints are those that kubelet had when it first ran, and so registered the Node with.
 	Taints *string `json:"taints,omitempty"`

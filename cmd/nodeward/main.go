@@ -23,6 +23,8 @@ type cli struct {
 	Status  statusCmd  `cmd:"" group:"See" help:"Say how the node stands."`
 	Diff    diffCmd    `cmd:"" group:"See" help:"Show what would change, and what would be restarted."`
 	History historyCmd `cmd:"" group:"See" help:"List the changes of config, and how each ended."`
+	Doctor  doctorCmd  `cmd:"" group:"See" help:"Find why the node is not healthy, and what to do about it."`
+	Bundle  bundleCmd  `cmd:"" group:"See" help:"Write an archive for a support case, with no secret in it."`
 
 	Reconcile reconcileCmd `cmd:"" group:"Steer" help:"Read every source and check every resource now."`
 	Rollback  rollbackCmd  `cmd:"" group:"Steer" help:"Go back to an earlier generation."`
