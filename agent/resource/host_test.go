@@ -34,21 +34,14 @@ func newHost(t *testing.T, pathsAndContents ...string) *host {
 
 func (h *host) State(context.Context, string) (systemd.State, error) { return h.state, nil }
 
-func (h *host) Stop(_ context.Context, unit string) error    { return h.log("stop " + unit) }
-func (h *host) Disable(_ context.Context, unit string) error { return h.log("disable " + unit) }
-
 func (h *host) RunOnce(ctx context.Context, job systemd.Command) error {
 	if !strings.HasPrefix(job.Unit, "nodeward-hook-") {
-		return h.log(strings.Join(job.Args, " "))
+		h.calls = append(h.calls, strings.Join(job.Args, " "))
+		return nil
 	}
 	cmd := exec.CommandContext(ctx, job.Args[0], job.Args[1:]...)
 	cmd.Dir = h.root
 	return cmd.Run()
-}
-
-func (h *host) log(call string) error {
-	h.calls = append(h.calls, call)
-	return nil
 }
 
 func (h *host) write(path, content string) {
@@ -161,15 +154,6 @@ func TestLeftoversGoOnlyWhileNoPodCanNeedThem(t *testing.T) {
 		h.state = c.kubelet
 		h.settle(resource.Leftovers{Paths: []string{"/checkpoint"}, Tasks: "/tasks"})
 		h.holds("/checkpoint", c.want)
-	}
-}
-
-func TestUnitIsStoppedOnceItsFileIsGone(t *testing.T) {
-	for load, want := range map[string]string{"not-found": "disable b.service; stop b.service", "loaded": ""} {
-		h := newHost(t)
-		h.state = systemd.State{Load: load, Active: "active"}
-		h.settle(resource.FormerUnits{Except: []string{"a.service", "b.service"}}, resource.FormerUnits{Except: []string{"a.service"}})
-		h.called(want)
 	}
 }
 

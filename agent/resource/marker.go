@@ -2,23 +2,16 @@ package resource
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
 )
 
-// Resources are plain data, so what one must remember it keeps in small files
-// that only root can read.
-const (
-	// bootNotes outlive the agent, and not the boot.
-	bootNotes = "/run/nodeward/"
-	// undoNotes say how to take back what a resource did, once it leaves the plan.
-	undoNotes = "/var/lib/nodeward/undo/"
-)
+// bootNotes outlive the agent, and not the boot. Resources are plain data, so
+// what one must remember it keeps in small files that only root can read.
+const bootNotes = "/run/nodeward/"
 
 // marker returns the path of a note which says that, in this boot, the thing of
 // a kind that parts stand for has happened.
@@ -40,18 +33,4 @@ func (m *Machine) note(path, text string) error {
 		return err
 	}
 	return renameio.WriteFile(m.Path(path), []byte(text), 0o600, renameio.WithTempDir(dir))
-}
-
-// notes lists the names of the notes in a folder.
-func (m *Machine) notes(dir string) (names []string, err error) {
-	entries, err := os.ReadDir(m.Path(dir))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	for _, entry := range entries {
-		if entry.Name()[0] != '.' { // A write that was cut short.
-			names = append(names, entry.Name())
-		}
-	}
-	return names, err
 }

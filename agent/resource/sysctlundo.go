@@ -12,7 +12,7 @@ import (
 // sysctlUndo has a note of two lines for each sysctl: the value that it had
 // before, and ours. The note outlives the boot, since from the second boot on
 // sysctl.d has set our value before the agent can see the other.
-const sysctlUndo = undoNotes + "sysctl/"
+const sysctlUndo = "/var/lib/nodeward/sysctls/"
 
 func (s Sysctl) undoNote() string { return sysctlUndo + url.PathEscape(s.Name) }
 
@@ -41,13 +41,15 @@ func (FormerSysctls) ID() ID { return "sysctl:former" }
 
 // Check implements Resource.
 func (f FormerSysctls) Check(_ context.Context, m *Machine) (*Change, error) {
-	names, err := m.notes(sysctlUndo)
-	for i := range names {
-		names[i], _ = url.PathUnescape(names[i]) // undoNote escaped it.
+	notes, _ := os.ReadDir(m.Path(sysctlUndo)) // As a rule there is no such folder.
+	var names []string
+	for _, note := range notes { // A hidden one is a write that was cut short.
+		if name, err := url.PathUnescape(note.Name()); err == nil && name[0] != '.' && !slices.Contains(f.Except, name) {
+			names = append(names, name)
+		}
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return name == "" || slices.Contains(f.Except, name) })
 	if len(names) == 0 {
-		return nil, skippedIf(true, err)
+		return nil, nil
 	}
 	return &Change{Summary: "no longer declared: " + strings.Join(names, ", "), Apply: func(context.Context) error {
 		var errs []error

@@ -84,11 +84,6 @@ func TestHost(t *testing.T) {
 		n.Expect(t, "cat /var/hooks", "first inactive active.")
 		n.Expect(t, "journalctl --sync; journalctl -o cat -u nodeward-hook-beforeStart-1 | grep -c 'said aloud'", "1")
 	})
-	step("time limit", func(t *testing.T) {
-		n.WriteFile(t, dropIn, bed.AgentConfigDocument("hooks: {timeout: 1s, afterReady: [sleep 4321]}"))
-		n.WaitState(t, "degraded", "afterReady-2", "1s")
-		n.Run(t, "! grep -qs '^sleep.432[1]' /proc/*/cmdline; rm "+dropIn)
-	})
 	step("what leaves the plan is taken back", func(t *testing.T) {
 		const show = "echo $(cat /proc/sys/net/core/somaxconn) $(systemctl is-active app) $(ls /etc/systemd/system/multi-user.target.wants | grep app.service)"
 		before := n.Run(t, show)
@@ -113,6 +108,27 @@ host:
 		n.Run(t, `grep '"policyName":"static"' /var/lib/kubelet/cpu_manager_state`)
 		n.Expect(t, "systemctl show --value -p NRestarts kubelet; cat /var/hooks", "0\nfirst inactive active. first inactive active.")
 	})
+}
+
+// TestHostFaults boots a node on which all that the user asked of the host goes wrong.
+func TestHostFaults(t *testing.T) {
+	t.Parallel()
+	n := bed.Container(t, bed.Installed(), bed.AgentConfig(`
+host:
+  sysctls: {net.core.nonsense: "1"}
+  modules: [nonsense]
+  files: [{path: /etc/lost, content: {ssm: /nodes/none}}, {path: /proc/lost, content: text}]
+  units: [{name: none.service}]
+hooks:
+  timeout: 2s
+  beforeStart: [test -e /run/go || cat /run/go]
+  afterReady: [sleep 4321, sleep 4322]`))
+	n.Until(t, "(nodeward status || true) | grep 'beforeStart-1.*/run/go: No such file'")
+	n.Run(t, "if systemctl is-active kubelet; then false; fi; touch /run/go")
+	n.WaitReady(t)
+	n.WaitState(t, "degraded", "no sysctl net.core.nonsense", "module nonsense", "/etc/lost is left out", "/proc/lost", "none.service",
+		"afterReady-1, which may take 2s", "afterReady-2")
+	n.Expect(t, "cat /proc/*/cmdline 2>/dev/null | grep -ac 'sleep.432[12]' || true", "0")
 }
 
 // TestHostKernel has what a container cannot show.

@@ -80,9 +80,6 @@ func (p *planner) planned(kinds ...string) (ids []resource.ID) {
 	return ids
 }
 
-// complete reports whether no topic so far lacks a lookup.
-func (p *planner) complete() bool { return len(p.others.Waiting)+len(p.plan.Waiting) == 0 }
-
 func (p *planner) warn(message string, args ...any) {
 	p.plan.Warnings = append(p.plan.Warnings, fmt.Sprintf(message, args...))
 }

@@ -32,14 +32,10 @@ func (p *planner) files() {
 // of the user's files waits for its content.
 func (p *planner) units() {
 	order := resource.Order{Phase: resource.Run, Needs: p.planned("mount", "module", "sysctl")}
-	former := resource.FormerUnits{Order: resource.Order{Phase: resource.Run}}
 	for _, unit := range p.cfg.Agent.Host.Units {
 		file := resource.File{Path: unitDir + unit.Name, Content: []byte(unit.Content)}
 		if template := strings.Contains(unit.Name, "@."); !template { // Only its instances can run.
 			file.Readers = []string{unit.Name}
-			if unit.Content != "" {
-				former.Except = append(former.Except, unit.Name)
-			}
 			if len(p.plan.Waiting) == 0 {
 				p.add(resource.Unit{Order: order, Name: unit.Name, Enable: true, Optional: true})
 			}
@@ -47,9 +43,6 @@ func (p *planner) units() {
 		if unit.Content != "" {
 			p.write(file)
 		}
-	}
-	if p.complete() { // Until then no file is taken away.
-		p.add(former)
 	}
 }
 
@@ -73,7 +66,7 @@ func (p *planner) hooks() {
 	chain("beforeStart", hooks.BeforeStart, resource.Order{
 		Phase: resource.Run, Needs: p.planned("mount", "module", "sysctl"), Blocks: unitIDs(resource.Containerd, resource.Kubelet),
 	}, false)
-	if p.complete() { // Otherwise there is no kubelet to come after.
+	if len(p.plan.Waiting)+len(p.others.Waiting) == 0 { // Otherwise there is no kubelet to come after.
 		chain("afterReady", hooks.AfterReady, resource.Order{Phase: resource.Join, Needs: unitIDs(resource.Kubelet)}, true)
 	}
 }
