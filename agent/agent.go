@@ -118,6 +118,7 @@ func (a *Agent) step() {
 	a.followWarmPool()
 	if a.identify() {
 		a.admitRequests()
+		a.lookAround()
 		a.followScripts()
 		a.consider()
 		a.converge()

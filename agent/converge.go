@@ -60,7 +60,7 @@ func (a *Agent) enactTarget(target state.Target) {
 }
 
 func (a *Agent) converge() {
-	a.watch()
+	a.renewWatches()
 	if a.target == nil {
 		return
 	}
@@ -81,8 +81,8 @@ func (a *Agent) converge() {
 	a.wake(a.runner.Advance(a.now, a.paused(), a.allowed))
 }
 
-// watch turns events, and the passing of time, into things to look at.
-func (a *Agent) watch() {
+// lookAround turns events, and the passing of time, into things to look at.
+func (a *Agent) lookAround() {
 	if len(a.changedPaths) > 0 && a.reached(a.lullEnds) {
 		if a.changedPaths[""] {
 			a.rewatch = true
@@ -96,6 +96,9 @@ func (a *Agent) watch() {
 	} else if a.reached(a.rescanAt) {
 		a.rescan()
 	}
+}
+
+func (a *Agent) renewWatches() {
 	if a.rewatch && a.Resident != nil {
 		var local []string
 		for uri := range a.feeds {

@@ -61,7 +61,7 @@ func (a *Agent) verdict() (api.State, string) {
 func (a *Agent) unidentified() (api.State, string) {
 	if err := cmp.Or(a.troubles["image"], a.host.err); err != nil {
 		return api.Failed, err.Error()
-	} else if a.instance.err != nil {
+	} else if a.failedFor(&a.instance, 3*time.Second) { // Until then, the network is just coming up.
 		return api.Waiting, "waiting for IMDS: " + a.instance.err.Error()
 	}
 	return api.Waiting, "asking IMDS what instance this is"
