@@ -11,11 +11,10 @@ import (
 
 func TestRefusedUserData(t *testing.T) {
 	t.Parallel()
-	const cause = "172.20.0.0/99"
 	n := bed.Container(t, bed.Installed(), bed.UserData(func(n *bed.Node) string {
-		return strings.Replace(n.Cluster.NodeConfig(), bed.ServiceCIDR, cause, 1)
+		return strings.Replace(n.Cluster.NodeConfig(), bed.ServiceCIDR, "172.20.0.0/99", 1)
 	}))
-	wantNamedFailure(t, n, cause)
+	wantNamedFailure(t, n, "spec.cluster.cidr", "not a CIDR")
 	n.Expect(t, "ls -d "+strings.Join(bootFiles, " ")+" 2>/dev/null || true", "")
 	n.Expect(t, "systemctl is-active containerd kubelet || true", "inactive\ninactive")
 	n.Expect(t, "systemctl is-system-running --wait || systemctl --failed", "running")
@@ -29,6 +28,7 @@ func TestRefusedUserData(t *testing.T) {
 }
 
 func TestDaemonThatWillNotStart(t *testing.T) {
+	t.Parallel()
 	for _, daemon := range []string{"containerd", "kubelet"} {
 		t.Run(daemon, func(t *testing.T) {
 			t.Parallel()

@@ -88,6 +88,7 @@ func TestInstallAndStart(t *testing.T) {
 
 // TestBakedImage boots an image that has the package, twice.
 func TestBakedImage(t *testing.T) {
+	t.Parallel()
 	for name, options := range map[string][]bed.Option{
 		"containerd 2 and Debian's cloud-init":       {bed.CloudInit()},
 		"containerd 1 and Amazon Linux's cloud-init": {bed.Containerd1(), bed.AmazonOrder()},
