@@ -5,6 +5,7 @@ package kube
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -78,7 +79,7 @@ type Refusal struct {
 }
 
 func (r *Refusal) Error() string {
-	return strings.TrimSuffix(fmt.Sprintf("the API server answered %d %s: %s", r.Code, http.StatusText(r.Code), r.Message), ": ")
+	return fmt.Sprintf("the API server answered %d: %s", r.Code, cmp.Or(r.Message, http.StatusText(r.Code)))
 }
 
 // Code returns the HTTP status of a Refusal, and zero for any other error.
@@ -123,7 +124,7 @@ func (c *Client) do(ctx context.Context, method, path, contentType string, body 
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return err
+		return errors.Unwrap(err) // The wrapper only repeats the path.
 	}
 	defer response.Body.Close()
 	decoder := json.NewDecoder(io.LimitReader(response.Body, maxReply))
