@@ -2,10 +2,13 @@ package agent
 
 import (
 	"context"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/nodeward/nodeward/agent/api"
+	"github.com/nodeward/nodeward/agent/atomicfile"
+	"github.com/nodeward/nodeward/agent/bootstrap"
 	"github.com/nodeward/nodeward/agent/cloudinit"
 	"github.com/nodeward/nodeward/agent/resource"
 	"github.com/nodeward/nodeward/agent/source"
@@ -81,6 +84,20 @@ func (a *Agent) keepScriptsEdits() {
 	if !a.store.Boot.ScriptsDone && a.target != nil {
 		a.files.AdoptAll()
 		a.unsaved = true
+	}
+}
+
+// prepareForScripts writes the file that scripts for bootstrap.sh expect of the image.
+func (a *Agent) prepareForScripts() {
+	if a.store.Boot.ScriptsDone || !a.candidate.ScriptConfigures || !bootstrap.NeedsStub(a.candidate.layers) {
+		return
+	}
+	path := a.Machine.Path(bootstrap.KubeletConfigPath)
+	if _, err := os.Lstat(path); err == nil {
+		return
+	}
+	if err := atomicfile.Write(path, []byte(bootstrap.Stub), 0o644); err != nil {
+		a.Log.Warn("boot scripts will not find kubelet's config", "error", err)
 	}
 }
 

@@ -31,6 +31,7 @@ func (a *Agent) load() {
 		return
 	}
 	a.candidate = c
+	a.prepareForScripts()
 	a.lookups.poke()
 	maps.DeleteFunc(a.store.State.Sources, func(uri string, _ []config.Layer) bool { return a.feeds[uri] == nil })
 	a.milestone("config", a.now)

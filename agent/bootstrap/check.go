@@ -17,13 +17,13 @@ func CheckScripts(layers []config.Layer, opts config.Options) (faults config.Fau
 	for _, layer := range layers {
 		parts, _ := userdata.Decode(layer.Data) // config.Load reports what cannot be read.
 		for _, part := range parts {
-			if !part.CloudInit || !bytes.Contains(part.Body, []byte("bootstrap.sh")) {
+			if !part.CloudInit || !bytes.Contains(part.Body, []byte(Name)) {
 				continue
 			}
 			for _, c := range findCalls(part.Body) {
 				for _, f := range checkCall(c.args, opts) {
 					f.Source, f.Part, f.Line = layer.Name, part.Number, part.Line+c.line-1
-					f.Field = strings.TrimSpace("bootstrap.sh " + flagFor(f.Field))
+					f.Field = strings.TrimSpace(Name + " " + flagFor(f.Field))
 					faults = append(faults, f)
 				}
 			}
@@ -58,7 +58,7 @@ func checkCall(args []string, opts config.Options) (faults config.Faults) {
 		return faults
 	}
 	opts.Fragment, opts.Profile = true, ""
-	return slices.Concat(faults, config.Load([]config.Layer{{Name: "bootstrap.sh", Data: documents}}, opts).Faults)
+	return slices.Concat(faults, config.Load([]config.Layer{{Name: Name, Data: documents}}, opts).Faults)
 }
 
 // Unknown words the warning for one of Options.Ignored.

@@ -9,6 +9,9 @@ import (
 	"strings"
 )
 
+// Name is that of the script, and of the layer that its flags become.
+const Name = "bootstrap.sh"
+
 // Usage is the help text.
 const Usage = `usage: bootstrap.sh [flags] CLUSTER
 

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/nodeward/nodeward/agent"
 	"github.com/nodeward/nodeward/agent/cloud"
 	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/source"
@@ -26,16 +27,15 @@ type configInput struct {
 	Profile        string         `placeholder:"NAME" help:"Lay this profile over the rest, as the tag nodeward:profile does."`
 }
 
-func (in configInput) read() (layers []config.Layer, err error) {
-	const dropIns = "/etc/eks/nodeadm.d"
+func (in configInput) read(ctx context.Context) (layers []config.Layer, err error) {
 	uris := append(in.ConfigSource, in.Files...)
 	named := len(uris) > 0
 	if !named {
-		uris = []string{source.UserData, dropIns}
+		uris = []string{source.UserData, agent.DropIns}
 	}
 	client := cloud.New("")
 	for _, uri := range uris {
-		read, err := source.Read(context.Background(), client, uri)
+		read, err := source.Read(ctx, client, uri)
 		if err != nil && (named || !errors.Is(err, fs.ErrNotExist)) {
 			return nil, unreadableError{err}
 		}

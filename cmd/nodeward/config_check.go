@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,8 +37,8 @@ type checkReport struct {
 	Unchecked []string `json:"unchecked,omitempty"`
 }
 
-func (c configCheckCmd) Run() error {
-	layers, err := c.read()
+func (c configCheckCmd) Run(ctx context.Context) error {
+	layers, err := c.read(ctx)
 	if err != nil {
 		return err
 	}

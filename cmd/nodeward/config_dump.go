@@ -1,7 +1,10 @@
 package main
 
 import (
+	"bytes"
+	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -24,37 +27,45 @@ Examples:
     nodeward config dump --json | jq -r .spec.cluster.name`
 }
 
-func (c configDumpCmd) Run() error {
-	layers, err := c.read()
+func (c configDumpCmd) Run(ctx context.Context) error {
+	layers, err := c.read(ctx)
 	if err != nil {
 		return err
 	}
 	result := c.load(layers)
 	if !result.Documents && c.ConfigCache != "" {
-		if cached, err := (configInput{Files: []string{c.ConfigCache}}).read(); err == nil {
+		if cached, err := (configInput{Files: []string{c.ConfigCache}}).read(ctx); err == nil {
 			result = c.load(cached)
 		}
 	}
+	dump := config.Dump
+	if c.JSON || filepath.Base(os.Args[0]) == "nodeadm" {
+		dump = config.DumpJSON
+	}
+	if c.ConfigOutput == "" {
+		return printConfig(os.Stdout, result, dump)
+	}
+	var out bytes.Buffer
+	if err := printConfig(&out, result, dump); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(c.ConfigOutput), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(c.ConfigOutput, out.Bytes(), 0o644)
+}
+
+// printConfig writes a config that would boot, less its secrets. Faults go to standard error.
+func printConfig(w io.Writer, result config.Result, dump func(config.Config) ([]byte, error)) error {
 	for _, fault := range result.Faults {
 		fmt.Fprintln(os.Stderr, fault.Error())
 	}
 	if len(result.Faults.Fatal()) > 0 {
 		return verdict(result.Faults)
 	}
-	dump := config.Dump
-	if c.JSON || filepath.Base(os.Args[0]) == "nodeadm" {
-		dump = config.DumpJSON
-	}
 	data, err := dump(config.Redacted(result.Config))
-	if err != nil {
-		return err
+	if err == nil {
+		_, err = w.Write(data)
 	}
-	if c.ConfigOutput == "" {
-		_, err = os.Stdout.Write(data)
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(c.ConfigOutput), 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(c.ConfigOutput, data, 0o644)
+	return err
 }

@@ -35,9 +35,10 @@ type cli struct {
 	Config configCmd `cmd:"" group:"Before launch" help:"Check, merge or describe config."`
 	Render renderCmd `cmd:"" group:"Before launch" help:"Write the files that a node would get."`
 
-	Run   runCmd   `cmd:"" group:"Boot" help:"Run the agent, as nodeward.service does."`
-	Init  initCmd  `cmd:"" group:"Boot" help:"Reconcile once, and return when the daemons run."`
-	Token tokenCmd `cmd:"" group:"Boot" help:"Print a token for the cluster, as kubelet's credential plugin."`
+	Run       runCmd       `cmd:"" group:"Boot" help:"Run the agent, as nodeward.service does."`
+	Init      initCmd      `cmd:"" group:"Boot" help:"Reconcile once, and return when the daemons run."`
+	Bootstrap bootstrapCmd `cmd:"" passthrough:"" group:"Boot" help:"Configure and start the node from the flags of bootstrap.sh."`
+	Token     tokenCmd     `cmd:"" group:"Boot" help:"Print a token for the cluster, as kubelet's credential plugin."`
 
 	Version versionCmd `cmd:"" help:"Print the release."`
 

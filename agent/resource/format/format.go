@@ -8,8 +8,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/goccy/go-yaml"
 	"github.com/pelletier/go-toml/v2"
+	"go.yaml.in/yaml/v3"
 )
 
 // Tree is a parsed file.
@@ -46,8 +46,12 @@ func (f Format) Parse(data []byte) (Tree, error) {
 
 func parseJSON(data []byte) (Tree, error) {
 	if !json.Valid(data) {
-		var err error
-		if data, err = yaml.YAMLToJSON(data); err != nil {
+		var tree Tree
+		err := yaml.Unmarshal(data, &tree)
+		if err == nil {
+			data, err = json.Marshal(tree)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
