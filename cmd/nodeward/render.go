@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -29,11 +30,11 @@ Example:
     nodeward render --config-source user-data.mime --instance-type m5.large --out node/`
 }
 
-func (c renderCmd) Run() error {
+func (c renderCmd) Run(ctx context.Context) error {
 	if len(c.ConfigSource)+len(c.Files) == 0 {
 		return errors.New("name the user data to render, as an argument or with --config-source")
 	}
-	layers, err := c.read()
+	layers, err := c.read(ctx)
 	if err != nil {
 		return err
 	}
