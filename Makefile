@@ -54,6 +54,7 @@ bench:
 	$(TEST) -run '^$$' -bench . -benchmem $(ISOLATED) $(UNIT)
 
 demo:
+	@echo 'The first run compiles nodeward and makes an image for the node, which takes some minutes.'
 	go run ./test/demo
 
 clean:

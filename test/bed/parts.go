@@ -100,6 +100,7 @@ func (p *partSet) build() error {
 	if given := os.Getenv("NODEWARD_DEB"); given != "" {
 		makeDeb = []string{"cp", given, deb}
 	}
+	fmt.Fprintln(os.Stderr, "test bed: building the package")
 	if _, err := command(makeDeb...); err != nil {
 		return err
 	}

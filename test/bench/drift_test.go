@@ -22,7 +22,7 @@ func joinWithFiles(t *testing.T, files int) *bed.Node {
 		fmt.Fprintf(&spec, "  - {path: %s, content: %s}\n", managedPath(i), managedContent)
 	}
 	node := bed.Join(t, bed.File("/etc/eks/nodeadm.d/files.yaml", bed.AgentConfigDocument(spec.String())))
-	node.Until(t, "nodeward status")
+	node.WaitState(t, "ready")
 	settle(t, node)
 	return node
 }

@@ -29,9 +29,7 @@ func tour(s *stage) {
 		run("systemctl start nodeward")
 		node.WaitReady(s)
 	})
-	node.WaitState(s, "ready")
 	kubectl("get nodes")
-	run("nodeward status")
 
 	s.scene("A pod runs", "")
 	var pod bed.Pod
@@ -60,6 +58,7 @@ func tour(s *stage) {
 	daemons(s)
 	pod.Undisturbed(s)
 	s.scene("Nothing was restarted", "Not kubelet, not containerd, not the pod. The node and the cluster go with this process.")
+	run("nodeward status")
 }
 
 // shorten cuts lines that would wrap.
