@@ -8,6 +8,11 @@ import (
 	"github.com/nodeward/nodeward/test/bed"
 )
 
+// peakKiB runs a plugin, checks that it printed a token, and prints the most memory that it held.
+const peakKiB = `import resource, subprocess, sys
+assert b"k8s-aws-v1." in subprocess.check_output(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)`
+
 // TestToken runs each agent's credential plugin as kubelet does. nodeadm's is the AWS CLI.
 func TestToken(t *testing.T) {
 	options := nodeward.install(t)
@@ -22,8 +27,7 @@ func TestToken(t *testing.T) {
 	peaks := map[string]string{}
 	compare(t, 21, []string{"One cluster token"}, func(t *testing.T, a agent) []time.Duration {
 		if peaks[a.name] == "" { // This run also warms the caches.
-			kib := number(t, node, "busybox time -f %M -o /run/peak "+plugins[a.name]+" | grep -q k8s-aws-v1; cat /run/peak")
-			peaks[a.name] = mib(kib)
+			peaks[a.name] = mib(number(t, node, "python3 -Sc "+bed.Quote(peakKiB)+" "+plugins[a.name]))
 		}
 		return []time.Duration{timed(t, node, plugins[a.name])}
 	})
