@@ -67,6 +67,9 @@ func (a *Agent) converge() {
 	due, next := a.files.Due(a.now)
 	a.wake(next)
 	a.observeUnits(due)
+	if found, _ := a.files.Due(a.now); found && !due {
+		a.again()
+	}
 	if due {
 		a.files.Sync(a.now, apply.Rules{Scripts: !a.store.Boot.ScriptsDone, Paused: a.paused(), Paths: a.target.Config.Agent.Drift.Paths})
 		a.counters.Reconciles++

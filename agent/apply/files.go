@@ -43,6 +43,8 @@ type entry struct {
 	overlays []Overlay
 
 	dirty bool
+	// scripted says that the file holds a running boot script's edit.
+	scripted bool
 	// drift says how the file differs, if it was left so, and why says why.
 	drift, why string
 	err        error

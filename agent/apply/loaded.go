@@ -42,6 +42,7 @@ func (f *Files) Observe(unit string, run systemd.State) {
 		}
 		if found, err := f.Machine.Inspect(e.Path); err == nil && !found.Changed.After(run.Started) {
 			loaded.Files[e.Path] = digests(e.File, found.Content).Cold
+			e.dirty = e.dirty || loaded.Files[e.Path] != e.digests.Cold // The run can be seen before the edit's event.
 		} else {
 			loaded.Files[e.Path] = boot.Seen[e.Path].Cold
 		}
@@ -58,7 +59,7 @@ func (f *Files) Stale(unit string, now time.Time) []string {
 	var paths []string
 	for path, digest := range loaded.Files {
 		e := f.byPath[path]
-		inPlace := e != nil && e.drift == "" && e.err == nil && !e.contest.active(now)
+		inPlace := e != nil && !e.dirty && !e.scripted && e.drift == "" && e.err == nil && !e.contest.active(now)
 		if digest == released && e == nil || inPlace && digest != e.digests.Cold {
 			paths = append(paths, path)
 		}

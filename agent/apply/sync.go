@@ -53,11 +53,12 @@ func (f *Files) Sync(now time.Time, rules Rules) {
 
 // examine compares one file with the plan, and decides whether to write it.
 func (f *Files) examine(e *entry, now time.Time, rules Rules) (write, bool) {
-	e.dirty, e.drift, e.why, e.err, e.retry = false, "", "", nil, time.Time{}
+	e.dirty, e.scripted, e.drift, e.why, e.err, e.retry = false, false, "", "", nil, time.Time{}
+	found, err := f.Machine.Inspect(e.Path)
 	if rules.Scripts && f.Store.Boot.Seen[e.Path] == e.digests {
+		e.scripted = err != nil || !e.sameContent(found)
 		return write{}, false
 	}
-	found, err := f.Machine.Inspect(e.Path)
 	if err == nil {
 		err = f.claim(e, found)
 	}
