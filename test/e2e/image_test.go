@@ -104,7 +104,7 @@ func TestPauseImageComesFromECR(t *testing.T) {
 
 	n.InstallPackage(t)
 	n.Run(t, "systemctl start nodeward")
-	waitPinned(t, n, n.Until(t, "ctr -n k8s.io images list -q | grep '^"+host+"/eks/pause:'"))
+	waitPinned(t, n, n.Until(t, "ctr -n k8s.io images list -q 2>/dev/null | grep '^"+host+"/eks/pause:'"))
 	n.RunPod(t)
 	if !mirrorAsked.Load() || mirrorTold.Load() {
 		t.Errorf("the mirror was asked: %v, and was sent a password: %v", mirrorAsked.Load(), mirrorTold.Load())
