@@ -26,6 +26,10 @@ func newCgroup() (cgroup, error) {
 		if err := errors.Join(os.MkdirAll(dir, 0o755), delegate(parent), delegate(dir)); err != nil {
 			return nil, fmt.Errorf("making cgroup %s: %w", dir, err)
 		}
+		// By default all nodes together would get as much CPU as one thread of a compiler beside
+		// them. Only one hierarchy has one of these files.
+		_ = os.WriteFile(parent+"/cpu.shares", []byte("8192"), 0)
+		_ = os.WriteFile(parent+"/cpu.weight", []byte("800"), 0)
 		group = append(group, dir)
 	}
 	if len(group) != 1 {
