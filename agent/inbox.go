@@ -80,9 +80,13 @@ func (a *Agent) readInbox() {
 		return events.kinds[id.Kind()] || id.Kind() == "unit" && (events.units[""] || events.units[string(id)[len("unit:"):]])
 	})
 	for path := range events.paths {
+		lull := dropInLull
+		if path == "" && !a.store.Boot.Live {
+			lull = 0 // The folders that the boot itself makes must not hold it up.
+		}
 		for uri, f := range a.feeds {
 			if watched, local := source.Path(uri); local && concerns(path, filepath.Clean(watched)) {
-				f.pokeAt(a.now.Add(dropInLull))
+				f.pokeAt(a.now.Add(lull))
 			}
 		}
 		if len(a.changedPaths) == 0 {
