@@ -183,14 +183,20 @@ func (s *State) NextNumber() int {
 	return s.History[len(s.History)-1].Number + 1
 }
 
-// InEffect returns the target that the machine under root runs, or is trying. It
+// Peek reads the State under root, which is empty with an error. Unlike Open it
 // changes nothing, so it may be called beside a running agent.
-func InEffect(root string) (Target, error) {
-	s := Store{dir: filepath.Join("/", root, Dir)}
+func Peek(root string) (*Store, error) {
+	s := &Store{dir: filepath.Join("/", root, Dir)}
 	data, err := os.ReadFile(s.statePath())
 	if err == nil {
 		err = json.Unmarshal(data, &s.State)
 	}
+	return s, err
+}
+
+// InEffect returns the target that the machine under root runs, or is trying.
+func InEffect(root string) (Target, error) {
+	s, err := Peek(root)
 	if err != nil {
 		return Target{}, fmt.Errorf("reading the stored config: %w", err)
 	}

@@ -68,7 +68,8 @@ func (c bundleCmd) Run(ctx context.Context) error {
 // knownSecrets are those of the sources and of every stored generation: a
 // journal can be older than the config.
 func knownSecrets(ctx context.Context) []string {
-	store, _ := state.Open("") // What cannot be read is left to the bundle's own patterns.
+	useAgentsEnvironment()
+	store, _ := state.Peek("") // What cannot be read is left to the bundle's own patterns.
 	loaded, _ := loadUnapplied(ctx, cloud.New(""), store.State.Given, []string{source.UserData}, facts.Host{})
 	secrets := config.Sensitive(loaded.Config)
 	for _, generation := range append(store.State.History, state.Generation{Number: store.State.NextNumber()}) {

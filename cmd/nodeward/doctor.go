@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/doctor"
 	"github.com/nodeward/nodeward/agent/facts"
+	"github.com/nodeward/nodeward/agent/resource/format"
 	"github.com/nodeward/nodeward/agent/source"
 	"github.com/nodeward/nodeward/agent/state"
 	"github.com/nodeward/nodeward/agent/systemd"
@@ -39,17 +41,14 @@ func (c doctorCmd) Run(ctx context.Context, k *kong.Context) error {
 	if err := needRoot(); err != nil {
 		return unreadableError{err}
 	}
-	store, _ := state.Open("") // Without it there is only more to ask for.
+	useAgentsEnvironment()
+	store, _ := state.Peek("") // Without it there is only more to ask for.
 	patient := doctor.Patient{Cloud: cloud.New(""), Systemd: &systemd.Client{}, Facts: store.State.Facts}
 	defer patient.Systemd.Close()
 	patient.Load = func(ctx context.Context, host facts.Host) (config.Result, error) {
 		return loadUnapplied(ctx, patient.Cloud, store.State.Given, c.ConfigSource, host)
 	}
-	generation := store.State.Current
-	if generation == 0 && store.State.Trial != nil {
-		generation = store.State.Trial.Number
-	}
-	if target, err := store.Target(generation); err == nil {
+	if target, err := state.InEffect(""); err == nil {
 		patient.Running, patient.Facts.Lookups = &target.Config, target.Lookups
 		patient.Cloud.SetEnvironment(agent.Environment(target.Config))
 	}
@@ -57,6 +56,9 @@ func (c doctorCmd) Run(ctx context.Context, k *kong.Context) error {
 	defer cancel()
 	if status, err := client.Status(asking); err == nil {
 		patient.Status = &status
+		if len(status.Sources) > 0 && slices.Equal(c.ConfigSource, []string{source.UserData}) {
+			c.ConfigSource[0] = status.Sources[0].URI // The agent may have been given another.
+		}
 	}
 
 	report := doctor.Examine(ctx, patient)
@@ -70,6 +72,14 @@ func (c doctorCmd) Run(ctx context.Context, k *kong.Context) error {
 		k.Exit(1)
 	}
 	return nil
+}
+
+// useAgentsEnvironment sets what nodeward.service sets: a proxy, endpoints, credentials.
+func useAgentsEnvironment() {
+	text, _ := os.ReadFile("/etc/nodeward/environment")
+	for name, value := range format.ParseEnvironment(string(text)) {
+		_ = os.Setenv(name, value) // systemd passes over a bad name too.
+	}
 }
 
 // loadUnapplied reads, once and with no profile, the sources that the agent would.

@@ -80,6 +80,8 @@ func TestDoctorOnANodeThatNeverJoined(t *testing.T) {
 		{name: "no permission", check: "aws", says: "ec2:DescribeInstances", fault: &fakecloud.Fault{Op: "ec2:", Status: 403}},
 		{name: "an unknown name", check: "dns", says: "cluster.invalid", dropIn: "cluster: {apiServerEndpoint: https://cluster.invalid}"},
 		{name: "a dead proxy", check: "proxy", says: "refused", script: "echo HTTPS_PROXY=http://" + bed.Address() + " >>/etc/environment", undo: "sed -i /HTTPS_PROXY/d /etc/environment"},
+		{name: "a proxy of the agent's unit", check: "proxy", says: "refused", undo: "sed -i /HTTPS_PROXY/d /etc/nodeward/environment",
+			script: "mkdir -p /etc/nodeward; echo HTTPS_PROXY=http://" + bed.Address() + " >>/etc/nodeward/environment"},
 		{name: "a refusing proxy", check: "proxy", says: "Proxy Authentication Required", dropIn: "instance: {environment: {default: {HTTPS_PROXY: " + refusing + "}}}"},
 		{name: "a closed port", check: "tcp", says: "security group", dropIn: "cluster: {apiServerEndpoint: https://" + bed.Address() + "}"},
 		{name: "another CA", check: "tls", says: "not this endpoint's", dropIn: "cluster: {certificateAuthority: " + base64.StdEncoding.EncodeToString(otherCA) + "}"},
