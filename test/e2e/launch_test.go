@@ -141,3 +141,21 @@ func TestLaunchBuildsForMacOS(t *testing.T) {
 	bed.Soak(t) // It compiles the AWS SDK again.
 	bed.Host(t, "env", "GOOS=darwin", "GOARCH=arm64", "go", "build", "-o", os.DevNull, "../../cmd/nodeward-launch")
 }
+
+func TestLaunchedExamplesPassConfigCheck(t *testing.T) {
+	paths, _ := filepath.Glob("../../../shared/userdata/clusterconfig/*.yaml")
+	if len(paths) == 0 {
+		t.Skip("no samples in ../shared/userdata")
+	}
+	t.Parallel()
+	node := bed.Container(t, bed.Bake("dpkg -x "+bed.PackagePath+" /opt/nodeward"))
+	offline, details := workstation("http://127.0.0.1:1"), launchFile(t, node.Cluster.NodeConfig())
+	for _, path := range paths {
+		_, messages, _ := offline.try("", "userdata", "-f", path, "-f", details)
+		_, groups, _ := strings.Cut(strings.TrimSpace(messages), "--nodegroup: ")
+		for group := range strings.SplitSeq(groups, ", ") {
+			node.WriteFile(t, "/run/user-data", offline.run(t, "", "userdata", "-f", path, "-f", details, "--nodegroup", group))
+			t.Logf("%s %s: %s", filepath.Base(path), group, node.Run(t, "/opt/nodeward/usr/bin/nodeward config check /run/user-data"))
+		}
+	}
+}
