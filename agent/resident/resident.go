@@ -70,8 +70,8 @@ func (s *service) Watch(plan resource.Plan, sources []string, daemonsUp bool) (e
 		case s.watching[kind]:
 		case kind == "mount":
 			s.watch(kind, watch.Mounts, "mount")
-		case kind == "networkd":
-			s.watch(kind, watch.Links, "networkd", "link")
+		case kind == "link":
+			s.watch(kind, watch.Links, "link")
 		case kind == "image" && daemonsUp:
 			s.watch(kind, func(ctx context.Context, wake func()) error { s.runtime.WatchImages(ctx, wake); return nil }, "image")
 		}
