@@ -110,16 +110,11 @@ func (a *Agent) healthKnown() bool {
 // checkDaemon probes a daemon, and has it restarted if it hangs or systemd has given up on it.
 func (a *Agent) checkDaemon(name string) {
 	u, outcome := a.unit(name), a.runner.Outcome(resource.UnitID(name))
-	// One that is starting is awaited by its resource, with more patience.
-	starting := !outcome.Done && !a.store.Boot.Started[name] || a.checks[name] == nil && !a.reached(u.Started.Add(resource.StartTimeout))
-	if c := a.checks[name]; c != nil && !c.succeeded.IsZero() && c.succeeded.Before(u.Started) && u.Started.Before(a.now) {
-		delete(a.checks, name) // It was of an earlier run.
-		starting = true
-	}
-	if u.Running() && (!starting || a.store.Boot.Started[name] && u.Started.Before(a.started) && a.checks[name] == nil) {
+	// A run that has never answered is awaited by its resource, with more patience.
+	if u.Running() && (a.store.Boot.Started[name] == u.Invocation || a.reached(u.Started.Add(resource.StartTimeout))) {
 		d := a.daemon(name)
 		a.check(name, probing, func(ctx context.Context) (func(), error) { return nil, a.Machine.Probe(ctx, d) })
-	} else if !u.Running() {
+	} else {
 		delete(a.checks, name)
 	}
 	switch c := a.checks[name]; {

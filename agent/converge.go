@@ -64,21 +64,16 @@ func (a *Agent) converge() {
 	if a.target == nil {
 		return
 	}
-	due, next := a.files.Due(a.now)
-	a.wake(next)
-	a.observeUnits(due)
-	if found, _ := a.files.Due(a.now); found && !due {
-		a.again()
-	}
-	if due {
+	due, _ := a.files.Due(a.now)
+	if a.observeUnits(due); due {
 		a.files.Sync(a.now, apply.Rules{Scripts: !a.store.Boot.ScriptsDone, Paused: a.paused(), Paths: a.target.Config.Agent.Drift.Paths})
 		a.counters.Reconciles++
-		a.unsaved = true
-		if _, next := a.files.Due(a.now); len(a.plan.Waiting) == 0 {
-			a.wake(next)
+		if a.unsaved = true; len(a.plan.Waiting) == 0 {
 			a.milestone("files", time.Now())
 		}
 	}
+	_, next := a.files.Due(a.now)
+	a.wake(next)
 	a.reload()
 	a.runner.Set(slices.Concat(a.plan.Resources, a.daemons(), a.restarts(), a.labelsOf(a.target.Config, a.plan)))
 	a.wake(a.runner.Advance(a.now, a.paused(), a.allowed))
@@ -139,7 +134,7 @@ func (a *Agent) rereadLocalSources() {
 // allowed reports whether the boot has come far enough for a resource.
 func (a *Agent) allowed(r resource.Resource) bool {
 	if d, is := r.(resource.Daemon); is && (a.paused() && a.runner.Outcome(d.ID()).Done ||
-		!a.store.Boot.Started[d.Name] && a.files.Unwritten(d.Name) != nil || !a.wanted(d.Name)) {
+		a.store.Boot.Started[d.Name] == "" && a.files.Unwritten(d.Name) != nil || !a.wanted(d.Name)) {
 		return false
 	}
 	return a.holding(r.When().Phase) == ""
@@ -154,7 +149,7 @@ func (a *Agent) daemons() []resource.Resource {
 }
 
 func (a *Agent) daemon(name string) resource.Daemon {
-	d := resource.Daemon{Order: resource.Order{Phase: resource.Run}, Name: name, Start: !a.store.Boot.Started[name], Replace: a.replace(name)}
+	d := resource.Daemon{Order: resource.Order{Phase: resource.Run}, Name: name, Start: a.store.Boot.Started[name] == "", Replace: a.replace(name)}
 	if name == resource.Kubelet {
 		d.Order = resource.Order{Phase: resource.Join, Needs: []resource.ID{resource.UnitID(resource.Containerd)}}
 		host, port, _ := net.SplitHostPort(defaultHealthz)
@@ -170,8 +165,12 @@ func (a *Agent) daemon(name string) resource.Daemon {
 func (a *Agent) ended(r resource.Resource, err error) {
 	d, isDaemon := r.(resource.Daemon)
 	if boot := &a.store.Boot; isDaemon && err == nil {
-		a.unsaved = a.unsaved || !boot.Started[d.Name]
-		boot.Started[d.Name], boot.Live = true, boot.Live || d.Name == resource.Kubelet
+		u := a.unit(d.Name)
+		if boot.Started[d.Name] != u.Invocation || u.Invocation == "" {
+			u.known = false // Its event may not have come yet.
+			u, a.unsaved = a.unit(d.Name), true
+		}
+		boot.Started[d.Name], boot.Live = u.Invocation, boot.Live || d.Name == resource.Kubelet
 		if boot.Live && a.store.State.Taints == nil {
 			a.store.State.Taints = new(taints(a.target.Config))
 		}

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,6 +29,8 @@ type gate struct {
 	// runs are the daemons' invocations at that time.
 	runs     map[string]string
 	checking bool
+	// unsettled says that a daemon has started again since. Once, that may be a person.
+	unsettled bool
 	// unstored says that the target could not be written.
 	unstored bool
 }
@@ -108,7 +111,10 @@ func (a *Agent) judgeLive() (ended bool, failure error) {
 	}
 	// A daemon that systemd brought back at once may never have been seen dead.
 	if runs := a.runs(); !maps.Equal(runs, g.runs) && trial.Error == "" {
-		g.applied, g.runs, g.checking = a.now, runs, false
+		if g.unsettled {
+			return true, errors.New("a daemon does not stay up: see `journalctl -u containerd -u kubelet`")
+		}
+		g.applied, g.runs, g.checking, g.unsettled = a.now, runs, false, true
 		a.again()
 		return false, nil
 	}

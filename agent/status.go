@@ -36,7 +36,7 @@ func (a *Agent) describe() *api.Status {
 		s.PausedUntil = a.store.Boot.PausedUntil
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.checks)) {
-		if check := a.checks[name]; check.err != nil || !check.succeeded.IsZero() {
+		if check := a.checks[name]; !check.succeeded.IsZero() || a.failedFor(check, localGrace) {
 			s.Checks = append(s.Checks, api.Check{Name: shortName(name), Error: a.text(check.err)})
 		}
 	}

@@ -130,7 +130,7 @@ func (f *Files) Forgive() {
 	}
 }
 
-// Due reports whether Sync has work now, and otherwise when it will.
+// Due reports whether Sync has work now, and when it next has.
 func (f *Files) Due(now time.Time) (due bool, next time.Time) {
 	for _, e := range f.entries {
 		if e.dirty || !e.retry.IsZero() && !now.Before(e.retry) {
@@ -138,7 +138,10 @@ func (f *Files) Due(now time.Time) (due bool, next time.Time) {
 		}
 		next = Earlier(next, e.retry)
 	}
-	return f.complete && f.leftover == nil, next
+	if f.complete && f.leftover == nil {
+		return true, now
+	}
+	return false, next
 }
 
 // Earlier returns the earlier of two deadlines. The zero time is no deadline.

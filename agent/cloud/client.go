@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"slices"
@@ -35,6 +36,7 @@ const (
 // Client is safe for concurrent use.
 type Client struct {
 	root       string
+	dial       Dial
 	imds       *imds.Client
 	imdsErrors atomic.Uint64
 	identity   atomic.Pointer[Identity]
@@ -50,8 +52,14 @@ type Client struct {
 
 // New returns a Client, and does no I/O. Root is prefixed to the path of
 // /etc/environment; it is empty on a node.
-func New(root string) *Client {
-	return &Client{root: root, imds: newIMDS(), shadowed: map[string]*string{}, objects: map[string]object{}}
+func New(root string) *Client { return NewDialing(root, new(net.Dialer).DialContext) }
+
+// Dial makes a connection, as a net.Dialer does.
+type Dial func(ctx context.Context, network, address string) (net.Conn, error)
+
+// NewDialing is New with a network of the caller's.
+func NewDialing(root string, dial Dial) *Client {
+	return &Client{root: root, dial: dial, imds: newIMDS(dial), shadowed: map[string]*string{}, objects: map[string]object{}}
 }
 
 // load returns the SDK's settings, from its standard chain. The region is that
@@ -63,7 +71,7 @@ func (c *Client) load(ctx context.Context, region string) (aws.Config, error) {
 		return *c.settings, nil
 	}
 	httpClient := awshttp.NewBuildableClient().WithTimeout(apiTimeout).
-		WithTransportOptions(func(t *http.Transport) { t.Proxy = c.Proxy })
+		WithTransportOptions(func(t *http.Transport) { t.Proxy, t.DialContext = c.Proxy, c.dial })
 	settings, err := awsconfig.LoadDefaultConfig(ctx,
 		awsconfig.WithRegion(region),
 		awsconfig.WithHTTPClient(httpClient),

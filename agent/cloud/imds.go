@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/netip"
 	"os"
@@ -24,7 +23,7 @@ var (
 	ErrEmpty = errors.New("the reply was empty")
 )
 
-func newIMDS() *imds.Client {
+func newIMDS(dial Dial) *imds.Client {
 	options := imds.Options{
 		EnableFallback:           aws.FalseTernary,
 		Retryer:                  retryer(3, 20*time.Millisecond),
@@ -32,7 +31,7 @@ func newIMDS() *imds.Client {
 		// A transport with no Proxy: IMDS is never reached through one.
 		HTTPClient: &http.Client{
 			Timeout:       2 * time.Second,
-			Transport:     &http.Transport{DialContext: (&net.Dialer{Timeout: time.Second}).DialContext, DisableCompression: true},
+			Transport:     &http.Transport{DialContext: dial, DisableCompression: true},
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
 	}

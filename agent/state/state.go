@@ -130,10 +130,10 @@ type Boot struct {
 	Released bool `json:"released,omitempty"`
 	// Live says that kubelet has run, so there may be pods.
 	Live bool `json:"live,omitempty"`
-	// Started has the daemons that have been up. One that is then found
-	// stopped was stopped by someone.
-	Started     map[string]bool `json:"started"`
-	PausedUntil time.Time       `json:"pausedUntil,omitzero"`
+	// Started has, for each daemon that has been up, the last run that answered. One
+	// that is then found stopped was stopped by someone.
+	Started     map[string]string `json:"started"`
+	PausedUntil time.Time         `json:"pausedUntil,omitzero"`
 
 	// Seen has, for each file, its digests when it was last as wanted.
 	Seen map[string]Digests `json:"seen"`

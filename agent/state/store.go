@@ -50,7 +50,7 @@ func newState() State {
 
 func newBoot() Boot {
 	return Boot{
-		Version: Version, Started: map[string]bool{}, Seen: map[string]Digests{},
+		Version: Version, Started: map[string]string{}, Seen: map[string]Digests{},
 		Loaded: map[string]*Loaded{}, Pins: map[string]Pin{}, Owed: map[string]int{},
 	}
 }
