@@ -11,6 +11,8 @@ LINT = $$($(GET) golangci-lint 2.12.2)/bin/golangci-lint
 
 # The packages that boot nodes isolate themselves; all other tests are run by test/bed/isolate.
 UNIT = $$(go list ./... | grep -Ev '/test/(e2e|parity|bench)(/|$$)')
+# A node mostly waits, so two of them share a core.
+NODES = -p 1 -parallel $$((2 * $$(nproc))) ./test/e2e/... ./test/parity
 TEST := go test -vet=off
 ISOLATED := -exec $(CURDIR)/test/bed/isolate
 
@@ -31,23 +33,24 @@ lint:
 	go vet ./...
 	$(LINT) run
 
-# Installs, fetches and builds all that the test bed needs.
+# Installs, fetches and builds all that the test bed needs. Any package that uses the bed does so
+# before its first test; this one compiles soonest, so that downloads overlap with the rest.
 bed:
-	$(TEST) -run '^$$' ./test/e2e
+	$(TEST) -run '^$$' ./test/bench
 
 unit: export RAPID_SEED := 1
 unit:
 	CGO_ENABLED=1 $(TEST) -race $(ISOLATED) $(UNIT)
 
 e2e:
-	$(TEST) -timeout 30m ./test/e2e/... ./test/parity
+	$(TEST) -timeout 30m $(NODES)
 
 test: bed lint unit e2e
 
 soak: export NODEWARD_SOAK := 1
 soak: bed
 	$(TEST) -timeout 4h -count 1 $(ISOLATED) $(UNIT)
-	$(TEST) -timeout 4h -v ./test/e2e/... ./test/parity
+	$(TEST) -timeout 4h -v $(NODES)
 
 bench:
 	$(TEST) -timeout 2h -v ./test/bench

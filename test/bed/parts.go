@@ -114,7 +114,7 @@ func (p *partSet) build() error {
 func Program(t T, name string) string {
 	t.Helper()
 	for _, part := range []string{parts.Kubernetes, parts.Servers, parts.MetadataMock, parts.Moto} {
-		if path, err := exec.LookPath(filepath.Join(part, "bin", name)); err == nil {
+		if path, err := exec.LookPath(part + "/bin/" + name); part != "" && err == nil {
 			return path
 		}
 	}
