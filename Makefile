@@ -1,12 +1,16 @@
 VERSION ?= $(or $(patsubst v%,%,$(shell git describe --tags --match 'v*' --dirty 2>/dev/null)),0.1.0)
-DEB ?= dist/
+DIST ?= dist
+DEB ?= $(DIST)/
+ARCHES ?= amd64 arm64
+SOURCE_DATE_EPOCH ?= $(or $(shell git log -1 --format=%ct 2>/dev/null),946684800)
 
 # One set of flags for every command, so that the AWS SDK is compiled once (and once for -race).
 export CGO_ENABLED := 0
 export GOFLAGS := -trimpath -buildvcs=false
 
 GET := test/bed/parts/get
-NFPM = VERSION=$(VERSION) $$($(GET) gotool github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.45.2)/bin/nfpm
+BUILD = go build -ldflags '-s -w -X main.version=$(VERSION)'
+NFPM = VERSION=$(VERSION) SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) $$($(GET) gotool github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.45.2)/bin/nfpm
 LINT = $$($(GET) golangci-lint 2.12.2)/bin/golangci-lint
 
 # The packages that boot nodes isolate themselves; all other tests are run by test/bed/isolate.
@@ -16,18 +20,33 @@ NODES = -p 1 -parallel $$((2 * $$(nproc))) ./test/e2e/... ./test/parity
 TEST := go test -vet=off
 ISOLATED := -exec $(CURDIR)/test/bed/isolate
 
-.PHONY: build deb package lint bed unit e2e test soak bench demo clean
+.PHONY: build manuals deb package lint bed unit e2e test soak bench demo clean
 .NOTPARALLEL:
 
 build:
-	go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/ ./cmd/...
+	$(BUILD) -o bin/ ./cmd/...
 
-deb: build
+# What the packages hold besides the binary and the checkout's own files.
+manuals: build
+	mkdir -p bin/share
+	bin/nodeward man | gzip -9n >bin/share/nodeward.8.gz
+	for shell in bash zsh fish; do bin/nodeward completion $$shell >bin/share/$$shell || exit; done
+
+# A package for this machine, uncompressed: the tests build and install it again and again.
+deb: manuals
 	mkdir -p $(dir $(DEB))
-	$(NFPM) package --packager deb --target $(DEB)
+	sed 's/compression: .*/compression: none/' nfpm.yaml | \
+		ARCH=$$(go env GOARCH) BINARY=bin/nodeward $(NFPM) package --config - --packager deb --target $(DEB)
 
-package: deb
-	$(NFPM) package --packager rpm --target dist/
+# The same commit gives the same bytes, wherever and whenever it is built.
+package: manuals
+	rm -rf $(DIST)/nodeward[-_]* && mkdir -p $(DIST)
+	set -e; for arch in $(ARCHES); do \
+		binary=$(DIST)/nodeward-linux-$$arch; \
+		GOOS=linux GOARCH=$$arch $(BUILD) -o $$binary ./cmd/nodeward; \
+		for format in deb rpm; do ARCH=$$arch BINARY=$$binary $(NFPM) package --packager $$format --target $(DIST)/; done; \
+	done
+	cd $(DIST) && LC_ALL=C sh -c 'sha256sum nodeward[-_]*' >SHA256SUMS
 
 lint:
 	go vet ./...

@@ -1,53 +1,57 @@
+# The package owns only what can go when it goes. Its scriptlets call "nodeward
+# install" and "nodeward uninstall" for the rest: the files that take the place of
+# nodeadm's, and those that a node may still need without an agent.
 name: nodeward
 version: ${VERSION}
-arch: amd64
+release: "1"
+arch: ${ARCH}
 section: admin
+priority: optional
 maintainer: The nodeward authors <nodeward@users.noreply.github.com>
 homepage: https://github.com/nodeward/nodeward
 license: Apache-2.0
 description: |-
   Node agent for Kubernetes on EC2
   nodeward turns an EC2 instance into a Kubernetes node, and then keeps it one.
-depends:
-  - systemd
+  It takes the user data that nodeadm takes, repairs drift, applies changes to a
+  live node, rolls back those that fail, and says why a node is not healthy.
+changelog: packaging/changelog.yaml
+depends: [systemd]
 
 contents:
-  - src: bin/nodeward
-    dst: /usr/bin/nodeward
-    file_info: {mode: 0755}
-  - src: units/*.service
-    dst: /usr/lib/systemd/system/
-    file_info: {mode: 0644}
-  - src: units/networkd.conf
-    dst: /usr/lib/systemd/networkd.conf.d/80-nodeward.conf
-    file_info: {mode: 0644}
-  - src: units/default-link.conf
-    dst: /usr/lib/systemd/network/99-default.link.d/80-nodeward.conf
-    file_info: {mode: 0644}
-  - src: units/runtime.slice
-    dst: /usr/lib/systemd/system/runtime.slice
-    file_info: {mode: 0644}
-  - src: units/kubelet.conf
-    dst: /usr/lib/systemd/system/kubelet.service.d/50-nodeward.conf
-    file_info: {mode: 0644}
-  - src: units/containerd.conf
-    dst: /usr/lib/systemd/system/containerd.service.d/50-nodeward.conf
-    file_info: {mode: 0644}
-  - src: units/modules.conf
-    dst: /usr/lib/modules-load.d/nodeward.conf
-    file_info: {mode: 0644}
-  - src: units/bootstrap.sh
-    dst: /etc/eks/bootstrap.sh
-    file_info: {mode: 0755}
-  - {src: nodeward, dst: /usr/bin/nodeadm, type: symlink}
-  - {dst: /etc/eks/nodeadm.d, type: dir}
+  - {src: "${BINARY}", dst: /usr/bin/nodeward, expand: true, file_info: {mode: 0755}}
+  - {src: units/nodeward*.service, dst: /usr/lib/systemd/system/, file_info: &plain {mode: 0644}}
+  # By this folder "nodeward install" knows that the package is installed.
+  - {dst: /usr/share/nodeward, type: dir, file_info: &folder {mode: 0755}}
+  - {src: packaging/monitoring/alerts.yaml, dst: /usr/share/nodeward/, file_info: *plain}
+  - {src: packaging/monitoring/dashboard.json, dst: /usr/share/nodeward/, file_info: *plain}
+  - {dst: /usr/share/doc/nodeward, type: dir, file_info: *folder}
+  - {src: docs/*.md, dst: /usr/share/doc/nodeward/, file_info: *plain}
+  - {src: bin/share/bash, dst: /usr/share/bash-completion/completions/nodeward, file_info: *plain}
+  - {src: bin/share/fish, dst: /usr/share/fish/vendor_completions.d/nodeward.fish, file_info: *plain}
+  - {src: bin/share/nodeward.8.gz, dst: /usr/share/man/man8/, file_info: *plain}
+
+  - {packager: deb, src: bin/share/zsh, dst: /usr/share/zsh/vendor-completions/_nodeward, file_info: *plain}
+  - {packager: deb, src: packaging/deb/copyright, dst: /usr/share/doc/nodeward/, file_info: *plain}
+  - {packager: deb, src: packaging/deb/lintian-overrides, dst: /usr/share/lintian/overrides/nodeward, file_info: *plain}
+  - {packager: rpm, src: bin/share/zsh, dst: /usr/share/zsh/site-functions/_nodeward, file_info: *plain}
+  - {packager: rpm, src: LICENSE, dst: /usr/share/doc/nodeward/LICENSE, type: license, file_info: *plain}
+
+deb:
+  compression: gzip
+rpm:
+  compression: gzip
+  buildhost: reproducible
+  group: System/Daemons
 
 overrides:
   deb:
     scripts:
       postinstall: packaging/deb/postinst
       preremove: packaging/deb/prerm
+      postremove: packaging/deb/postrm
   rpm:
     scripts:
       postinstall: rpm/post.sh
       preremove: rpm/preun.sh
+      postremove: rpm/postun.sh

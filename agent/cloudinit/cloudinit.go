@@ -16,17 +16,24 @@ import (
 	"github.com/nodeward/nodeward/agent/systemd"
 )
 
-const final = "cloud-final.service"
+const (
+	final = "cloud-final.service"
+	// A unit that an image orders before nodeadmRun is a boot script too.
+	nodeadmRun = "nodeadm-run.service"
+)
 
 // Units are those that Running asks about. Before the final stage comes the one
 // that grows the root volume, which cloud-init 24.3 renamed.
-var Units = []string{final, "cloud-init.service", "cloud-init-network.service"}
+var Units = []string{nodeadmRun, final, "cloud-init.service", "cloud-init-network.service"}
 
 // Running reports whether there is something of cloud-init's to wait for.
 // scripts says that user data holds, or may hold, more than our own documents.
 func Running(root string, scripts bool, state func(unit string) systemd.State) bool {
 	pending := func(unit string) bool { s := state(unit); return s.Queued || s.Active == "activating" }
-	return pending(final) && (scripts || slices.ContainsFunc(Units[1:], pending) || !quiet(root))
+	if s := state(nodeadmRun); s.Queued && s.Active == "inactive" {
+		return true
+	}
+	return pending(final) && (scripts || slices.ContainsFunc(Units[2:], pending) || !quiet(root))
 }
 
 // quiet reports whether the image and its vendor surely give cloud-init's later

@@ -26,31 +26,43 @@ func Read(ctx context.Context, client *cloud.Client, uri string) ([]config.Layer
 	if path, ok := Path(uri); ok {
 		return readPath(path)
 	}
+	if err := Check(uri); err != nil {
+		return nil, err
+	}
 	var (
 		data []byte
 		err  error
 	)
-	scheme, rest := split(uri)
-	bucket, key, _ := strings.Cut(rest, "/")
-	switch {
-	case uri == "-":
-		uri = "standard input"
-		data, err = readAll(os.Stdin, uri)
-	case scheme == "imds" && strings.TrimSuffix(rest, "/") == "user-data":
+	switch scheme, rest := split(uri); scheme {
+	case "imds":
 		data, err = client.UserData(ctx)
-	case scheme == "s3" && bucket != "" && key != "":
+	case "s3":
+		bucket, key, _ := strings.Cut(rest, "/")
 		data, err = client.Object(ctx, bucket, key, maxLayer)
-	case scheme == "ssm" && strings.Trim(rest, "/") != "":
+	case "ssm":
 		var value string
 		value, err = client.Parameter(ctx, ParameterName(rest))
 		data = []byte(value)
 	default:
-		err = fmt.Errorf("%q is no config source: use a path, file:///path, %s, s3://bucket/key, ssm:///name or -", uri, UserData)
+		uri = "standard input"
+		data, err = readAll(os.Stdin, uri)
 	}
 	if err != nil || len(data) == 0 {
 		return nil, err
 	}
 	return []config.Layer{{Name: uri, Data: data}}, nil
+}
+
+// Check refuses a URI that Read would, whatever the source holds.
+func Check(uri string) error {
+	_, local := Path(uri)
+	scheme, rest := split(uri)
+	bucket, key, _ := strings.Cut(rest, "/")
+	if local || uri == "-" || scheme == "imds" && strings.TrimSuffix(rest, "/") == "user-data" ||
+		scheme == "s3" && bucket != "" && key != "" || scheme == "ssm" && strings.Trim(rest, "/") != "" {
+		return nil
+	}
+	return fmt.Errorf("%q is no config source: use a path, file:///path, %s, s3://bucket/key, ssm:///name or -", uri, UserData)
 }
 
 // split takes what follows the scheme literally, as the AWS CLI does: a key or

@@ -16,7 +16,7 @@ import (
 	"github.com/nodeward/nodeward/agent/cloud"
 	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/facts"
-	"github.com/nodeward/nodeward/agent/source"
+	"github.com/nodeward/nodeward/agent/install"
 	"github.com/nodeward/nodeward/agent/state"
 )
 
@@ -68,9 +68,9 @@ func (c bundleCmd) Run(ctx context.Context) error {
 // knownSecrets are those of the sources and of every stored generation: a
 // journal can be older than the config.
 func knownSecrets(ctx context.Context) []string {
-	useAgentsEnvironment()
+	install.LoadEnvironment(true)
 	store, _ := state.Peek("") // What cannot be read is left to the bundle's own patterns.
-	loaded, _ := loadUnapplied(ctx, cloud.New(""), store.State.Given, []string{source.UserData}, facts.Host{})
+	loaded, _ := loadUnapplied(ctx, cloud.New(""), store.State.Given, install.Sources(), facts.Host{})
 	secrets := config.Sensitive(loaded.Config)
 	for _, generation := range append(store.State.History, state.Generation{Number: store.State.NextNumber()}) {
 		target, _ := store.Target(generation.Number)

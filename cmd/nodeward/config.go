@@ -9,6 +9,7 @@ import (
 	"github.com/nodeward/nodeward/agent"
 	"github.com/nodeward/nodeward/agent/cloud"
 	"github.com/nodeward/nodeward/agent/config"
+	"github.com/nodeward/nodeward/agent/install"
 	"github.com/nodeward/nodeward/agent/source"
 )
 
@@ -31,7 +32,7 @@ func (in configInput) read(ctx context.Context) (layers []config.Layer, err erro
 	uris := append(in.ConfigSource, in.Files...)
 	named := len(uris) > 0
 	if !named {
-		uris = []string{source.UserData, agent.DropIns}
+		uris = append(install.Sources(), agent.DropIns)
 	}
 	client := cloud.New("")
 	for _, uri := range uris {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"time"
 
@@ -16,7 +15,7 @@ import (
 	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/doctor"
 	"github.com/nodeward/nodeward/agent/facts"
-	"github.com/nodeward/nodeward/agent/resource/format"
+	"github.com/nodeward/nodeward/agent/install"
 	"github.com/nodeward/nodeward/agent/source"
 	"github.com/nodeward/nodeward/agent/state"
 	"github.com/nodeward/nodeward/agent/systemd"
@@ -25,7 +24,7 @@ import (
 
 type doctorCmd struct {
 	output
-	ConfigSource []string `short:"c" sep:"none" default:"imds://user-data" placeholder:"URI" help:"On a node that has had no config yet, read this in place of user data."`
+	ConfigSource []string `short:"c" sep:"none" placeholder:"URI" help:"On a node that has had no config yet, read this in place of user data."`
 }
 
 func (doctorCmd) Help() string {
@@ -41,7 +40,10 @@ func (c doctorCmd) Run(ctx context.Context, k *kong.Context) error {
 	if err := needRoot(); err != nil {
 		return unreadableError{err}
 	}
-	useAgentsEnvironment()
+	install.LoadEnvironment(true)
+	if len(c.ConfigSource) == 0 {
+		c.ConfigSource = install.Sources()
+	}
 	store, _ := state.Peek("") // Without it there is only more to ask for.
 	patient := doctor.Patient{Cloud: cloud.New(""), Systemd: &systemd.Client{}, Facts: store.State.Facts}
 	defer patient.Systemd.Close()
@@ -72,14 +74,6 @@ func (c doctorCmd) Run(ctx context.Context, k *kong.Context) error {
 		k.Exit(1)
 	}
 	return nil
-}
-
-// useAgentsEnvironment sets what nodeward.service sets: a proxy, endpoints, credentials.
-func useAgentsEnvironment() {
-	text, _ := os.ReadFile("/etc/nodeward/environment")
-	for name, value := range format.ParseEnvironment(string(text)) {
-		_ = os.Setenv(name, value) // systemd passes over a bad name too.
-	}
 }
 
 // loadUnapplied reads, once and with no profile, the sources that the agent would.

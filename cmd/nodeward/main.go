@@ -14,6 +14,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/nodeward/nodeward/agent/install"
 )
 
 // version is set by the linker. Without that, it is the module's.
@@ -40,7 +42,13 @@ type cli struct {
 	Bootstrap bootstrapCmd `cmd:"" passthrough:"" group:"Boot" help:"Configure and start the node from the flags of bootstrap.sh."`
 	Token     tokenCmd     `cmd:"" group:"Boot" help:"Print a token for the cluster, as kubelet's credential plugin."`
 
-	Version versionCmd `cmd:"" help:"Print the release."`
+	Install    installCmd    `cmd:"" group:"Set up" help:"Put the binary and units in place, and take over from nodeadm."`
+	Uninstall  uninstallCmd  `cmd:"" group:"Set up" help:"Give it all back, and leave the node running."`
+	Completion completionCmd `cmd:"" group:"Set up" help:"Print a script that completes these commands in a shell."`
+	Version    versionCmd    `cmd:"" group:"Set up" help:"Print the release."`
+
+	Complete completeCmd `cmd:"" hidden:"" help:"Print the ways to end a word, for the completion scripts."`
+	Man      manCmd      `cmd:"" hidden:"" help:"Print the manual page, for the packages."`
 
 	Development bool `hidden:"" help:"Log more, as for nodeadm."`
 }
@@ -50,18 +58,25 @@ func main() {
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal kills.
 	var root cli
-	parser := kong.Must(&root,
-		kong.Name(filepath.Base(os.Args[0])),
-		kong.Description("nodeward turns an EC2 instance into a Kubernetes node, and keeps it one."),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
-		kong.BindTo(ctx, (*context.Context)(nil)),
-	)
+	parser := newParser(ctx, &root)
 	command, err := parser.Parse(arguments(os.Args[1:]))
 	parser.FatalIfErrorf(err)
 	if root.Development {
 		logLevel.Set(slog.LevelDebug)
 	}
+	if command.Command() != "install" { // It would carry them into an image.
+		install.LoadEnvironment(false)
+	}
 	parser.FatalIfErrorf(command.Run())
+}
+
+func newParser(ctx context.Context, root *cli) *kong.Kong {
+	return kong.Must(root,
+		kong.Name(filepath.Base(os.Args[0])),
+		kong.Description("nodeward turns an EC2 instance into a Kubernetes node, and keeps it one."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)
 }
 
 // arguments mends what kong would read otherwise than people mean it. Before a

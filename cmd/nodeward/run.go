@@ -12,10 +12,10 @@ import (
 	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/cri"
 	"github.com/nodeward/nodeward/agent/health"
+	"github.com/nodeward/nodeward/agent/install"
 	"github.com/nodeward/nodeward/agent/kube"
 	"github.com/nodeward/nodeward/agent/resident"
 	"github.com/nodeward/nodeward/agent/resource"
-	"github.com/nodeward/nodeward/agent/source"
 	"github.com/nodeward/nodeward/agent/state"
 	"github.com/nodeward/nodeward/agent/systemd"
 )
@@ -73,7 +73,7 @@ func wire() (agent.Options, *systemd.Client, *cri.Client) {
 	}
 	return agent.Options{
 		Version: release(),
-		Sources: []string{source.UserData},
+		Sources: install.Sources(),
 		Machine: &resource.Machine{Systemd: manager, Images: runtime, Probe: probe},
 		Cloud:   aws,
 		Connect: func(cluster config.Cluster, node string) agent.Cluster { return kube.New(cluster, node, aws) },

@@ -20,7 +20,9 @@ type Instance struct {
 	UserData []byte
 	// Role is the instance profile's. With none there are no credentials.
 	Role string
-	Tags map[string]string
+	// CredentialLife is how long the role's keys are said to last. Zero means six hours.
+	CredentialLife time.Duration
+	Tags           map[string]string
 	// HideTags keeps the tags out of IMDS. The EC2 API still has them.
 	HideTags bool
 	// NICs has the primary first.

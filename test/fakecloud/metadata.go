@@ -1,6 +1,7 @@
 package fakecloud
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -38,7 +39,7 @@ func (i *Instance) tree() map[string]string {
 		key, secret, token := i.Credentials()
 		now := time.Now().UTC().Truncate(time.Second)
 		meta["iam/security-credentials/"+i.Role] = document(object{
-			"Code": "Success", "Type": "AWS-HMAC", "LastUpdated": now, "Expiration": now.Add(6 * time.Hour),
+			"Code": "Success", "Type": "AWS-HMAC", "LastUpdated": now, "Expiration": now.Add(cmp.Or(i.CredentialLife, 6*time.Hour)),
 			"AccessKeyId": key, "SecretAccessKey": secret, "Token": token,
 		})
 	}
