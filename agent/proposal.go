@@ -86,7 +86,9 @@ func (a *Agent) propose(c *candidate, lookups facts.Lookups) *proposal {
 
 	// Strict for people, forgiving at boot.
 	strict := a.store.Boot.Live && a.store.Boot.ScriptsDone && good.Number != 0
-	if p.refusal = c.Faults.Fatal().Err(); p.refusal == nil && strict {
+	if len(c.Faults.Fatal()) > 0 {
+		p.refusal = c.Faults.Err() // A misspelt key is often why another is missing.
+	} else if strict {
 		p.refusal = c.Faults.NewSince(good.Faults).Err()
 	}
 	if p.refusal != nil {

@@ -35,6 +35,7 @@ func TestKubeletAgrees(t *testing.T) {
 				}
 			}
 			if verdict != 'x' {
+				t.Parallel()
 				n := bed.Join(t, bed.NodeConfig("kubelet:\n  "+spec))
 				n.WaitState(t, map[byte]string{'y': "ready", 'a': "degraded"}[verdict])
 				n.Expect(t, "systemctl show --value -p NRestarts kubelet", "0")

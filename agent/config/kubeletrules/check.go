@@ -37,7 +37,7 @@ func Check(config *shape.Value, entries []*shape.Value, release int) Result {
 }
 
 func check(config *shape.Value, entries []*shape.Value, release int) Result {
-	s := settings{config: config, release: release, flags: map[string]Flag{}, gates: map[string]setting{}}
+	s := settings{config: config, release: release, flags: map[string][]Flag{}, gates: map[string]setting{}}
 	s.Flags, s.Problems = parseFlags(entries, release)
 	s.readGates()
 	for _, f := range s.Flags {

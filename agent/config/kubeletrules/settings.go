@@ -16,7 +16,7 @@ type settings struct {
 	release int
 	config  *shape.Value
 	// flags is keyed by the field that a flag overrides.
-	flags map[string]Flag
+	flags map[string][]Flag
 	// gates has the feature gates that were asked for, and kept.
 	gates map[string]setting
 }
@@ -31,16 +31,17 @@ type setting struct {
 // addFlag lets a flag replace an earlier one, but for lists and maps, which add up.
 func (s *settings) addFlag(f Flag) {
 	info := knownFlags()[f.Name]
-	if earlier, ok := s.flags[info.field]; ok && (info.kind == "list" || info.kind == "map") {
-		f.Value = earlier.Value + "," + f.Value
+	if info.kind != "list" && info.kind != "map" {
+		delete(s.flags, info.field)
 	}
 	if info.field != "" {
-		s.flags[info.field] = f
+		s.flags[info.field] = append(s.flags[info.field], f)
 	}
 }
 
 func (s *settings) get(field string) setting {
-	if f, ok := s.flags[field]; ok {
+	if flags, ok := s.flags[field]; ok {
+		f := flags[len(flags)-1]
 		if f.Bare {
 			f.Value = "true"
 		}
@@ -56,9 +57,11 @@ func (s *settings) get(field string) setting {
 func (v setting) isSet() bool { return v.field != "" }
 
 func (s *settings) list(field string) (items []setting) {
-	if whole := s.get(field); whole.field == "flags" {
-		for _, whole.text = range Items(whole.text) {
-			items = append(items, whole)
+	if flags, ok := s.flags[field]; ok {
+		for _, f := range flags {
+			for _, text := range Items(f.Value) {
+				items = append(items, setting{f.Place, "flags", "--" + f.Name + " ", text})
+			}
 		}
 		return items
 	}
@@ -70,10 +73,10 @@ func (s *settings) list(field string) (items []setting) {
 
 func (s *settings) entries(field string) map[string]setting {
 	entries := map[string]setting{}
-	if f, ok := s.flags[field]; ok {
+	if flags, ok := s.flags[field]; ok {
 		for _, item := range s.list(field) {
-			key, value, _ := strings.Cut(item.text, separator(f.Name))
-			entries[strings.TrimSpace(key)] = setting{f.Place, "flags", item.prefix + key + " ", strings.TrimSpace(value)}
+			key, value, _ := strings.Cut(item.text, separator(flags[0].Name))
+			entries[strings.TrimSpace(key)] = setting{item.Place, "flags", item.prefix + key + " ", strings.TrimSpace(value)}
 		}
 		return entries
 	}

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -39,7 +40,7 @@ func Nearest(word string, known []string) string {
 		if gap := len(word) - len(candidate); max(gap, -gap) > bestDistance {
 			continue
 		}
-		d := distance(word, strings.ToLower(candidate))
+		d := distance(word, candidate, bestDistance)
 		if d < bestDistance || d == bestDistance && best != "" && candidate < best {
 			best, bestDistance = candidate, d
 		}
@@ -47,10 +48,18 @@ func Nearest(word string, known []string) string {
 	return best
 }
 
-// distance counts the insertions, deletions, changes and swaps from a to b.
-func distance(a, b string) int {
+// distance counts the insertions, deletions, changes and swaps from a, which is
+// in lower case, to b in any case. Once past limit, it stops counting.
+func distance(a, candidate string, limit int) int {
+	// These stay on the stack for any name of a usual length.
+	b, rows := append(make([]byte, 0, 64), candidate...), make([]int, 3*65)
+	for i, c := range b {
+		if 'A' <= c && c <= 'Z' {
+			b[i] += 'a' - 'A'
+		}
+	}
 	width := len(b) + 1
-	rows := make([]int, 3*width)
+	rows = slices.Grow(rows[:0], 3*width)[:3*width]
 	older, above, row := rows[:width], rows[width:2*width], rows[2*width:]
 	for j := range above {
 		above[j] = j
@@ -66,6 +75,9 @@ func distance(a, b string) int {
 			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
 				row[j+1] = min(row[j+1], older[j-1]+1)
 			}
+		}
+		if slices.Min(row) > limit {
+			return limit + 1
 		}
 		older, above, row = above, row, older
 	}
