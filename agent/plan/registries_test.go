@@ -67,6 +67,14 @@ registries:
 	equal(t, "config.toml", p.plugin(ctrconfig.Images, "registry"), "map[config_path:/etc/containerd/certs.d]")
 }
 
+func TestListOfFoldersIsPulledLocally(t *testing.T) {
+	list := fragment(`plugins."io.containerd.grpc.v1.cri".registry.config_path = "/a:/b"`)
+	p := scene{node: list, agent: "registries: {quay.io: {mirrors: [https://m.example]}}"}.build(t)
+	equal(t, "with a list", p.plugin(ctrconfig.Images, "use_local_image_pull"), "true")
+	equal(t, "mirrors are in its first folder", p.has("/a/quay.io/hosts.toml"), true)
+	equal(t, "by default", scene{}.build(t).plugin(ctrconfig.Images, "use_local_image_pull"), absent)
+}
+
 func TestPasswordGoesToItsHostAlone(t *testing.T) {
 	const auth = "auth: {username: ci, password: {ssm: /token}}"
 	known := func(f *facts.Facts) { f.Lookups.Secrets = map[string]string{"ssm:/token": "hunter2\n"} }

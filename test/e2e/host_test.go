@@ -113,7 +113,8 @@ host:
 // TestHostFaults boots a node on which all that the user asked of the host goes wrong.
 func TestHostFaults(t *testing.T) {
 	t.Parallel()
-	n := bed.Container(t, bed.Installed(), bed.AgentConfig(`
+	impatient := bed.File("/etc/systemd/logind.conf.d/zzz.conf", "[Login]\nInhibitDelayMaxSec=5\n")
+	n := bed.Container(t, bed.Installed(), impatient, bed.AgentConfig(`
 host:
   sysctls: {net.core.nonsense: "1"}
   modules: [nonsense]
@@ -127,7 +128,7 @@ hooks:
 	n.Run(t, "if systemctl is-active kubelet; then false; fi; touch /run/go")
 	n.WaitReady(t)
 	n.WaitState(t, "degraded", "no sysctl net.core.nonsense", "module nonsense", "/etc/lost is left out", "/proc/lost", "none.service",
-		"afterReady-1, which may take 2s", "afterReady-2")
+		"afterReady-1, which may take 2s", "afterReady-2", "logind allows 5 s")
 	n.Expect(t, "cat /proc/*/cmdline 2>/dev/null | grep -ac 'sleep.432[12]' || true", "0")
 }
 

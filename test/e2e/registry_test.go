@@ -33,6 +33,7 @@ registries:
     auth: {username: ci, password: {ssm: %s}}`, bed.Address(), mirror.host, mirror.ca, parameter)))
 	n.WaitReady(t)
 	n.WaitState(t, "ready")
+	n.Expect(t, "journalctl -b -o cat _PID=1 | grep -c ^Reloading.$ || true", "0")
 	mirror.push(t, n, "library/hello")
 	n.Expect(t, "curl -s -o /dev/null -w '%{http_code}' --cacert /etc/containerd/certs.d/docker.io/ca.crt https://"+mirror.host+"/v2/", "401")
 
@@ -53,6 +54,24 @@ registries:
 	n.Run(t, "nodeward resume")
 	n.Until(t, "grep /var/lib/containerd /etc/containerd/config.toml")
 	wantHidden(t, n, "w0rd")
+}
+
+// TestMirrorWithPullSecret lets containerd pull through its transfer service, as
+// it does for those who keep unpacked layers.
+func TestMirrorWithPullSecret(t *testing.T) {
+	bed.Soak(t)
+	for name, setting := range map[string]string{"default": "", "list": `registry.config_path = "/etc/containerd/certs.d:/etc/docker/certs.d"`} {
+		t.Run(name, func(t *testing.T) {
+			mirror := startRegistry(t)
+			n := bed.Join(t, bed.AgentConfig(fmt.Sprintf(`registries: {docker.io: {mirrors: ["https://%s"], ca: %q}}`, mirror.host, mirror.ca)),
+				bed.NodeConfig(fmt.Sprintf("containerd: {config: %q}", "[plugins.'io.containerd.cri.v1.images']\ndiscard_unpacked_layers = false\n"+setting)))
+			mirror.push(t, n, "library/hello")
+			n.Cluster.Kubectl(t, "create", "secret", "docker-registry", "pull-"+name, "--docker-username=ci", "--docker-password="+registryPassword)
+			n.RunPod(t, func(pod *corev1.Pod) {
+				pod.Spec.Containers[0].Image, pod.Spec.ImagePullSecrets = "hello", []corev1.LocalObjectReference{{Name: "pull-" + name}}
+			})
+		})
+	}
 }
 
 // TestContainerd1 has a fragment in containerd 2's spelling, with inline mirrors,

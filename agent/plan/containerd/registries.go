@@ -19,7 +19,10 @@ const anyRegistry = "_default"
 // restarts nothing.
 func (p *planner) registries() {
 	configPath := images("registry", "config_path")
-	dir, _, _ := strings.Cut(p.setting(configPath), ":")
+	dir, _, several := strings.Cut(p.setting(configPath), ":")
+	if several && p.facts.Host.Containerd.AtLeast(2, 1) { // The transfer service takes the list for one folder's name.
+		images("use_local_image_pull").Set(p.defaults, true)
+	}
 	inline := ctrconfig.CutInline(p.declared)
 	hosts := map[string]hostsFile{}
 	for _, name := range slices.Sorted(maps.Keys(inline.Mirrors)) {
