@@ -32,12 +32,15 @@ func BenchmarkProcess(b *testing.B) {
 		{"preflight/100-groups/50ms-a-call", []string{"preflight", "-f", many}},
 	} {
 		b.Run(run.name, func(b *testing.B) {
-			calls := cloud.Count("")
+			calls, cpu := cloud.Count(""), time.Duration(0)
 			for b.Loop() {
-				if out, err := exec.Command(binary, run.args...).CombinedOutput(); err != nil {
+				cmd := exec.Command(binary, run.args...)
+				if out, err := cmd.CombinedOutput(); err != nil {
 					b.Fatalf("%v: %s", err, out)
 				}
+				cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 			}
+			b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "cpu-ms/op")
 			b.ReportMetric(float64(cloud.Count("")-calls)/float64(b.N), "calls/op")
 		})
 	}

@@ -159,3 +159,21 @@ func TestLaunchedExamplesPassConfigCheck(t *testing.T) {
 		}
 	}
 }
+
+// The override is the one that eksctl asks of a custom Amazon Linux 2 AMI.
+func TestLaunchedOverrideCallsBootstrap(t *testing.T) {
+	bed.Soak(t)
+	t.Parallel()
+	node := bed.Join(t, bed.CloudInit(), bed.UserData(func(n *bed.Node) string {
+		return workstation(n.CloudURL).run(t, fmt.Sprintf(launchClusterFile, n.Cluster.Name)+`    amiFamily: AmazonLinux2
+    overrideBootstrapCommand: |
+      #!/bin/bash
+      source /var/lib/cloud/scripts/eksctl/bootstrap.helper.sh
+      /etc/eks/bootstrap.sh "$CLUSTER_NAME" --apiserver-endpoint "$API_SERVER_URL" --b64-cluster-ca "$B64_CLUSTER_CA" \
+        --kubelet-extra-args "--node-labels=$NODE_LABELS,by=script --register-with-taints=$NODE_TAINTS"
+`, "userdata", "-f", "-")
+	}))
+	joinedAsAsked(t, node)
+	node.WaitLabel(t, "by", "script")
+	node.WaitLabel(t, "alpha.eksctl.io/instance-id", node.ID)
+}
