@@ -14,6 +14,7 @@ import (
 	"github.com/nodeward/nodeward/agent/api"
 	"github.com/nodeward/nodeward/agent/apply"
 	"github.com/nodeward/nodeward/agent/cloud"
+	"github.com/nodeward/nodeward/agent/cloudinit"
 	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/resource"
 	"github.com/nodeward/nodeward/agent/state"
@@ -87,12 +88,14 @@ func New(options Options) *Agent {
 // Run is the loop. It returns when ctx has ended, and all background work with it.
 func (a *Agent) Run(ctx context.Context) {
 	a.ctx = ctx
+	a.askAhead(cloudinit.Units[0], resource.Containerd, resource.Kubelet)
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			a.workers.Wait()
+			a.Machine.Release()
 			a.keepScriptsEdits() // A script may be rebooting the machine.
 			a.save()
 			return

@@ -41,7 +41,7 @@ func (a *Agent) followScripts() {
 	if boot.ScriptsDone {
 		return
 	}
-	if a.reached(a.pollAt) { // A job that is dropped makes no event.
+	if a.sawScripts && a.reached(a.pollAt) { // A job that is dropped makes no event.
 		a.pollAt = a.now.Add(time.Second)
 		a.wake(a.pollAt)
 		for _, name := range cloudinit.Units {
@@ -54,7 +54,10 @@ func (a *Agent) followScripts() {
 	scripts := a.candidate == nil || a.candidate.Scripts || a.feeds[source.UserData] == nil
 	running := cloudinit.Running(a.Machine.Root, scripts, func(name string) systemd.State { return a.unit(name).State })
 	if running || a.troubles["systemd"] != nil {
-		a.sawScripts = a.sawScripts || running
+		if running && !a.sawScripts {
+			a.sawScripts, a.pollAt = true, a.now.Add(time.Second)
+			a.wake(a.pollAt)
+		}
 		return
 	}
 	if a.sawScripts {

@@ -1,28 +1,19 @@
 package agent
 
 import (
-	"cmp"
 	"maps"
-	"net"
 	"slices"
 	"time"
 
 	"github.com/nodeward/nodeward/agent/apply"
 	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/kube"
-	"github.com/nodeward/nodeward/agent/plan/kubelet"
 	"github.com/nodeward/nodeward/agent/resource"
 	"github.com/nodeward/nodeward/agent/source"
 	"github.com/nodeward/nodeward/agent/state"
 )
 
-const (
-	rescanInterval = time.Minute
-	defaultHealthz = "127.0.0.1:10248"
-)
-
-// daemons are in the order in which they start.
-var daemons = []string{resource.Containerd, resource.Kubelet}
+const rescanInterval = time.Minute
 
 // convergeState is what the machine is to run, and what must be looked at again.
 type convergeState struct {
@@ -37,6 +28,8 @@ type convergeState struct {
 
 	units   map[string]*unit
 	reloads task
+	// overlapping says that kubelet may start beside containerd.
+	overlapping bool
 	// askSystemdAt is when to ask again after systemd did not answer.
 	askSystemdAt time.Time
 }
@@ -77,6 +70,7 @@ func (a *Agent) converge() {
 	a.reload()
 	a.runner.Set(slices.Concat(a.plan.Resources, a.daemons(), a.restarts(), a.labelsOf(a.target.Config, a.plan)))
 	a.wake(a.runner.Advance(a.now, a.paused(), a.allowed))
+	a.overlap()
 }
 
 // lookAround turns events, and the passing of time, into things to look at.
@@ -138,45 +132,6 @@ func (a *Agent) allowed(r resource.Resource) bool {
 		return false
 	}
 	return a.holding(r.When().Phase) == ""
-}
-
-func (a *Agent) daemons() []resource.Resource {
-	list := []resource.Resource{a.daemon(resource.Containerd)}
-	if len(a.plan.Waiting) == 0 {
-		list = append(list, a.daemon(resource.Kubelet))
-	}
-	return list
-}
-
-func (a *Agent) daemon(name string) resource.Daemon {
-	d := resource.Daemon{Order: resource.Order{Phase: resource.Run}, Name: name, Start: a.store.Boot.Started[name] == "", Replace: a.replace(name)}
-	if name == resource.Kubelet {
-		d.Order = resource.Order{Phase: resource.Join, Needs: []resource.ID{resource.UnitID(resource.Containerd)}}
-		host, port, _ := net.SplitHostPort(defaultHealthz)
-		declared := a.target.Config.Node.Kubelet
-		d.Address = net.JoinHostPort(
-			cmp.Or(kubelet.Declared(declared, "healthzBindAddress", "--healthz-bind-address"), host),
-			cmp.Or(kubelet.Declared(declared, "healthzPort", "--healthz-port"), port))
-	}
-	return d
-}
-
-// ended takes note of a daemon that has come up.
-func (a *Agent) ended(r resource.Resource, err error) {
-	d, isDaemon := r.(resource.Daemon)
-	if boot := &a.store.Boot; isDaemon && err == nil {
-		u := a.unit(d.Name)
-		if boot.Started[d.Name] != u.Invocation || u.Invocation == "" {
-			u.known = false // Its event may not have come yet.
-			u, a.unsaved = a.unit(d.Name), true
-		}
-		boot.Started[d.Name], boot.Live = u.Invocation, boot.Live || d.Name == resource.Kubelet
-		if boot.Live && a.store.State.Taints == nil {
-			a.store.State.Taints = new(taints(a.target.Config))
-		}
-		a.milestone(shortName(d.Name), a.now)
-		a.checks[d.Name] = &task{fresh: true, succeeded: a.now, due: a.now.Add(probing.every)}
-	}
 }
 
 func (a *Agent) repaired(id resource.ID) {

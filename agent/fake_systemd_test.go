@@ -122,6 +122,8 @@ func (m *manager) Restart(ctx context.Context, unit string) error {
 
 func (m *manager) Start(ctx context.Context, unit string) error { return m.Restart(ctx, unit) }
 
+func (m *manager) StartAhead(ctx context.Context, unit, _ string) error { return m.Restart(ctx, unit) }
+
 func (m *manager) Stop(_ context.Context, unit string) error {
 	m.with(func() { delete(m.units, unit); m.changed(unit) })
 	return nil

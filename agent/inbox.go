@@ -74,7 +74,9 @@ func (a *Agent) readInbox() {
 	events := a.inbox.take()
 	a.requests = append(a.requests, events.requests...)
 	for name, u := range a.units {
-		u.known = u.known && !events.units[name] && !events.units[""]
+		if events.units[name] || events.units[""] {
+			u.known, u.asked = false, false
+		}
 	}
 	a.runner.Touch(func(id resource.ID) bool {
 		return events.kinds[id.Kind()] || id.Kind() == "unit" && (events.units[""] || events.units[string(id)[len("unit:"):]])

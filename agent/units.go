@@ -18,7 +18,8 @@ const systemdTimeout = 2 * time.Second
 // A unit is what systemd last said of one, and what the agent wants of its run.
 type unit struct {
 	systemd.State
-	known bool
+	// known says that there has been no event since, and asked none since it was asked for ahead.
+	known, asked bool
 	// unhealthy is a run that is to be replaced for its health.
 	unhealthy string
 	// replacing is the last run that was to be replaced, and reason is why.
@@ -47,8 +48,24 @@ func (a *Agent) unit(name string) *unit {
 	if u.Invocation != "" && state.Invocation != "" && state.Invocation != u.Invocation {
 		a.countRestart(name, u)
 	}
-	u.State, u.known = state, true
+	u.State, u.known, u.asked = state, true, false
 	return u
+}
+
+// askAhead fetches states that the first steps will need, while IMDS is being asked.
+func (a *Agent) askAhead(names ...string) {
+	for _, name := range names {
+		u := &unit{asked: true}
+		a.units[name] = u
+		a.spawn(func(ctx context.Context) func() {
+			state, err := a.Machine.Systemd.State(ctx, name)
+			return func() {
+				if err == nil && u.asked && !u.known {
+					u.State, u.known = state, true
+				}
+			}
+		})
+	}
 }
 
 func (a *Agent) countRestart(name string, u *unit) {

@@ -101,7 +101,7 @@ func (r *Runner) Advance(now time.Time, paused bool, allowed func(resource.Resou
 		next = Earlier(next, j.retry)
 	}
 	for _, j := range r.jobs {
-		if j.dirty && !j.running && allowed(j.Resource) && !slices.ContainsFunc(j.needs, r.obstructs) {
+		if j.dirty && !j.running && allowed(j.Resource) && !slices.ContainsFunc(j.needs, r.obstructs) && !slices.ContainsFunc(j.When().Follows, r.notBegun) {
 			r.start(j, now, paused)
 		}
 	}
@@ -112,6 +112,8 @@ func (r *Runner) obstructs(id resource.ID) bool {
 	j := r.byID[id]
 	return j != nil && (j.dirty || j.running || j.err != nil && !errors.Is(j.err, resource.ErrSkipped))
 }
+
+func (r *Runner) notBegun(id resource.ID) bool { return r.obstructs(id) && !r.byID[id].running }
 
 func (r *Runner) start(j *job, now time.Time, paused bool) {
 	j.dirty, j.running, j.retry = false, true, time.Time{}

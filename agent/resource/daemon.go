@@ -23,6 +23,8 @@ type Daemon struct {
 	Replace string
 	// Start says that a stopped unit is to be started. Without it, someone meant it.
 	Start bool
+	// Ahead names a unit that it need not wait for at that start, though it is ordered after it.
+	Ahead string
 }
 
 // ErrStopped is the error of a daemon that someone stopped.
@@ -63,7 +65,7 @@ func (d Daemon) Check(ctx context.Context, m *Machine) (*Change, error) {
 					return err
 				}
 			}
-			return d.await(ctx, m)
+			return d.await(ctx, m, systemd.State{Active: "active"})
 		}}
 	}
 	switch {
@@ -73,20 +75,27 @@ func (d Daemon) Check(ctx context.Context, m *Machine) (*Change, error) {
 		return nil, fmt.Errorf("%s %w", d.Name, ErrStopped)
 	case run.Load == "masked":
 		return change("masked", m.Systemd.Unmask, m.Systemd.Start), nil
+	case run.Stopped() && d.Ahead != "":
+		return change("not running", func(ctx context.Context, name string) error { return m.Systemd.StartAhead(ctx, name, d.Ahead) }), nil
 	case run.Stopped():
 		return change("not running", m.Systemd.Start), nil
 	case d.Replace != "" && d.Replace == run.Invocation:
 		return change("due for a restart", m.Systemd.Restart), nil
 	}
-	return nil, d.await(ctx, m)
+	return nil, d.await(ctx, m, run)
 }
 
-// await returns when the daemon answers, or is seen not to be going to.
-func (d Daemon) await(ctx context.Context, m *Machine) error {
-	for began := time.Now(); ; {
-		run, err := m.Systemd.State(ctx, d.Name)
-		if err != nil {
-			return err
+// await returns when the daemon answers, or is seen not to be going to. run is
+// what systemd last said of it.
+func (d Daemon) await(ctx context.Context, m *Machine, run systemd.State) (err error) {
+	// Neither daemon says when it begins to answer. Asking it is cheap; asking systemd is not.
+	const systemdEvery = 250 * time.Millisecond
+	for began, asked := time.Now(), time.Now(); ; {
+		if time.Since(asked) >= systemdEvery {
+			if run, err = m.Systemd.State(ctx, d.Name); err != nil {
+				return err
+			}
+			asked = time.Now()
 		}
 		switch {
 		case run.Crashed() && !run.Queued || run.Stopped() && d.Start:
@@ -104,8 +113,8 @@ func (d Daemon) await(ctx context.Context, m *Machine) error {
 		if waited > StartTimeout {
 			return fmt.Errorf("%s has not answered in %v: %w", d.Name, StartTimeout, err)
 		}
-		select { // Neither daemon says when it begins to answer.
-		case <-time.After(min(2*time.Millisecond+waited/20, 250*time.Millisecond)):
+		select {
+		case <-time.After(min(5*time.Millisecond+waited/20, systemdEvery)):
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

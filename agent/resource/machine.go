@@ -2,7 +2,9 @@ package resource
 
 import (
 	"context"
+	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/nodeward/nodeward/agent/systemd"
 )
@@ -16,6 +18,8 @@ type Machine struct {
 	Node    Node
 	// Probe asks a daemon, once, whether it can serve.
 	Probe func(context.Context, Daemon) error
+
+	withheld atomic.Pointer[os.File]
 }
 
 // Path returns where the node's path is, under Root.
@@ -25,6 +29,7 @@ func (m *Machine) Path(path string) string { return filepath.Join("/", m.Root, p
 type Systemd interface {
 	State(ctx context.Context, unit string) (systemd.State, error)
 	Start(ctx context.Context, unit string) error
+	StartAhead(ctx context.Context, unit, of string) error
 	Stop(ctx context.Context, unit string) error
 	Restart(ctx context.Context, unit string) error
 	Reload(ctx context.Context, unit string) error

@@ -53,6 +53,12 @@ func (m *Machine) Inspect(path string) (OnDisk, error) {
 	if !info.Mode().IsRegular() || info.Size() > maxFileSize {
 		return found, nil
 	}
+	if held := m.withheld.Load(); held != nil {
+		if same, err := held.Stat(); err == nil && os.SameFile(same, info) {
+			found.Content, err = io.ReadAll(io.NewSectionReader(held, 0, maxFileSize))
+			return found, err
+		}
+	}
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return found, err

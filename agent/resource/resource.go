@@ -41,6 +41,8 @@ type Order struct {
 	Phase Phase
 	// Needs must hold first. An ID that is not in the plan is no obstacle.
 	Needs []ID
+	// Follows need only have begun.
+	Follows []ID
 	// Blocks names resources that need this one, as if it were in their Needs.
 	Blocks []ID
 }
