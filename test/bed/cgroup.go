@@ -12,7 +12,7 @@ import (
 	"syscall"
 )
 
-// cgroup is a container's folder in each of the host's hierarchies. The isolate script names
+// cgroup is a node's folder in each of the host's hierarchies. The isolate script names
 // their parents, and removes them at the end.
 type cgroup []string
 

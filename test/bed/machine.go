@@ -64,7 +64,9 @@ func (m machine) powerOn(t T, n *Node) []string {
 			"-drive", fmt.Sprintf("if=none,id=disk%d,format=raw,discard=unmap,detect-zeroes=unmap,file=%s", i, disk.File),
 			"-device", fmt.Sprintf("nvme,drive=disk%d,serial=%s,addr=%x", i, disk.Serial, rootDiskSlot+i))
 	}
-	return argv
+	group, err := newCgroup()
+	must(t, err)
+	return group.around(argv...)
 }
 
 // accelerator takes KVM only where the processor backs it: some virtual hosts have a /dev/kvm
