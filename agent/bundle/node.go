@@ -10,6 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/nodeward/nodeward/agent/config"
+	"github.com/nodeward/nodeward/agent/state"
 )
 
 // Node lists what to collect from this machine; self is nodeward's binary. It
@@ -22,7 +25,8 @@ func Node(self string) []Entry {
 		command("nodeward/status.json", self, "status", "--json"),
 		command("nodeward/history.json", self, "history", "--json"),
 		command("nodeward/diff.txt", self, "diff"),
-		command("nodeward/config.yaml", self, "config", "dump"),
+		command("nodeward/config-check.txt", self, "config", "check"),
+		{"nodeward/config.yaml", runningConfig},
 		command("system/uname.txt", "uname", "-a"),
 		command("system/units.txt", "systemctl", "list-units", "--all", "--no-pager", "--type=service,mount,target"),
 		command("system/jobs.txt", "systemctl", "list-jobs", "--no-pager"),
@@ -52,6 +56,18 @@ func Node(self string) []Entry {
 	return append(entries,
 		journal("networkd", "--unit=systemd-networkd"), journal("kernel", "--dmesg"), journal("nodeward", "--unit=nodeward"),
 		journal("containerd", "--unit=containerd"), journal("kubelet", "--unit=kubelet"))
+}
+
+func runningConfig(_ context.Context, w io.Writer) error {
+	target, err := state.InEffect("")
+	if err != nil {
+		return err
+	}
+	text, err := config.Dump(config.Redacted(target.Config))
+	if err == nil {
+		_, err = w.Write(text)
+	}
+	return err
 }
 
 func command(name string, argv ...string) Entry {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodeward/nodeward/agent/cri"
 	"github.com/nodeward/nodeward/agent/health"
+	"github.com/nodeward/nodeward/agent/kube"
 	"github.com/nodeward/nodeward/agent/resource"
 	"github.com/nodeward/nodeward/agent/source"
 )
@@ -90,10 +91,11 @@ func (e *exam) kubelet(ctx context.Context) Result {
 		return hung(err, resource.Kubelet)
 	}
 	err := e.kube.Registered(ctx)
-	if err == nil {
+	// A kubelet that has just started may take ten seconds to write its Lease.
+	if run, _ := e.Systemd.State(ctx, resource.Kubelet); err == nil && time.Since(run.Started) > leaseLife {
 		var renewed time.Time
-		if renewed, err = e.kube.LeaseRenewed(ctx); err == nil && time.Since(renewed) > leaseLife {
-			err = fmt.Errorf("kubelet has not renewed its Lease for %v", time.Since(renewed).Round(time.Second))
+		if renewed, err = e.kube.LeaseRenewed(ctx); errors.Is(err, kube.ErrNotRegistered) || err == nil && time.Since(renewed) > leaseLife {
+			err = errors.New("kubelet does not renew its Lease")
 		}
 	}
 	if err != nil {
@@ -101,7 +103,7 @@ func (e *exam) kubelet(ctx context.Context) Result {
 			"The API server accepts this node, so look at kubelet's own kubeconfig and proxy (`nodeward diff`). "+
 				"A Node that was deleted comes back with `systemctl restart kubelet`.")
 	}
-	return ok("registered, and renewing its Lease")
+	return ok("running, and registered")
 }
 
 func (e *exam) cni(ctx context.Context) Result {

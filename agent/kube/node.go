@@ -61,7 +61,7 @@ func (c *Client) Ping(ctx context.Context) error {
 }
 
 // LeaseRenewed returns when, by this machine's clock, kubelet last renewed its
-// Lease. It does so as it starts, and then every ten seconds.
+// Lease. It does so every ten seconds, once the Node exists.
 func (c *Client) LeaseRenewed(ctx context.Context) (time.Time, error) {
 	var lease struct{ Spec struct{ RenewTime time.Time } }
 	if err := c.get(ctx, "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/"+url.PathEscape(c.node), &lease); err != nil {

@@ -33,7 +33,9 @@ host:
 		journalctl --sync; nodeward bundle -o /run/b.tgz; mkdir /run/b; tar -C /run/b -xf /run/b.tgz --strip-components=1`)
 	n.Expect(t, "stat -c %a /run/b.tgz", "600")
 	n.Run(t, "! nodeward bundle -o /run/b.tgz")
-	n.Run(t, "grep -F 'chatter <redacted> <redacted>' /run/b/journal/kubelet.log; grep -q bad.yaml /run/b/nodeward/doctor.txt")
+	n.Run(t, "grep -F 'chatter <redacted> <redacted>' /run/b/journal/kubelet.log; grep -q '^Cause: *degraded' /run/b/nodeward/doctor.txt")
+	n.Run(t, "cd /run/b; grep -q cri containerd/plugins.txt; grep -q pause containerd/images.txt; grep -q degraded nodeward/status.json; grep -q one.example.com nodeward/config.yaml")
+	n.Run(t, "cd /run/b; grep -q clusterDNS files/etc/kubernetes/kubelet/config.json; grep -q 'left out' files/etc/containerd/config.toml")
 
 	_, metrics := n.Get(t, "/metrics")
 	outputs := map[string]string{
