@@ -18,7 +18,7 @@ import (
 const Socket = "/run/nodeward/agent.sock"
 
 const (
-	maxRequest = 32 << 20
+	maxRequest = 8 << 20
 	// maxGuests bounds the connections of users other than root, who so cannot
 	// crowd root out.
 	maxGuests = 64

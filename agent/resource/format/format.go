@@ -32,6 +32,9 @@ const (
 // Parse returns the meaning of data.
 func (f Format) Parse(data []byte) (Tree, error) {
 	tree := Tree{}
+	if err := checkLimits(data); f != Text && err != nil {
+		return tree, err
+	}
 	switch f {
 	case JSON:
 		return parseJSON(data)
