@@ -78,7 +78,7 @@ func New(options Options) *Agent {
 	if a.store, err = state.Open(a.Machine.Root); err != nil {
 		a.Log.Error("stored state is damaged", "error", err)
 	}
-	a.earlier = a.store.State.Facts
+	a.store.Log, a.earlier = a.Log, a.store.State.Facts
 	a.files = apply.Files{Machine: a.Machine, Store: a.store, Log: a.Log, Repaired: a.repaired}
 	a.runner = apply.Runner{Machine: a.Machine, Log: a.Log, Go: a.spawn, Repaired: a.repaired, Ended: a.ended}
 	a.status.Store(&api.Status{State: api.Waiting, Reason: "starting", Time: a.started, Version: a.Version})

@@ -127,6 +127,8 @@ func (a *Agent) holding(phase resource.Phase) string {
 	case !a.inputsRead() || a.store.State.Trial != nil && a.store.State.Trial.Error == "" && a.proposal != a.accepted:
 		// What is being tried is not what the sources say, which may hold a taint.
 		return forSources
+	case a.resumed && a.proposal == nil && (a.awaitedTask == nil || !a.failedFor(a.awaitedTask, outageGrace)):
+		return forSources // The target may be the last boot's.
 	case phase == resource.Join && a.warm:
 		return forWarmPool
 	case phase == resource.Join && a.warmTask.succeeded.IsZero() && !a.failedFor(&a.warmTask, outageGrace) && !a.failedFor(&a.instance, outageGrace):

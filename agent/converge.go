@@ -69,6 +69,9 @@ func (a *Agent) converge() {
 	a.wake(next)
 	a.reload()
 	a.runner.Set(slices.Concat(a.plan.Resources, a.daemons(), a.restarts(), a.labelsOf(a.target.Config, a.plan)))
+	if a.store.Boot.Live {
+		a.save() // A restart that is not on record would not be watched after a crash.
+	}
 	a.wake(a.runner.Advance(a.now, a.paused(), a.allowed))
 	a.overlap()
 }
@@ -106,6 +109,7 @@ func (a *Agent) renewWatches() {
 func (a *Agent) rescan() {
 	a.rescanAt, a.rewatch = a.now.Add(rescanInterval), true
 	a.files.Touch()
+	a.store.Distrust()
 	a.runner.Touch(func(resource.ID) bool { return true })
 	a.rereadLocalSources()
 	for _, u := range a.units {
@@ -113,6 +117,9 @@ func (a *Agent) rescan() {
 	}
 	if a.proposal != nil && a.proposal.refusal != nil {
 		a.proposal = nil // The disk may have room for the journal by now.
+		if !a.store.Boot.Live {
+			a.instance.poke() // And IMDS may have an address for which it gave 404.
+		}
 	}
 }
 

@@ -31,8 +31,6 @@ type gate struct {
 	checking bool
 	// unsettled says that a daemon has started again since. Once, that may be a person.
 	unsettled bool
-	// unstored says that the target could not be written.
-	unstored bool
 }
 
 // judge commits the change in progress, rolls it back, or lets it go on.

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -70,13 +71,19 @@ func (a *Agent) readSources() {
 	for _, uri := range uris {
 		if a.feeds[uri] == nil {
 			a.feeds[uri], a.rewatch = &feed{}, true
+			a.renewWatches() // Before the first read, or a change just after it would be missed.
 		}
 		f, p := a.feeds[uri], nearby
 		if source.Shared(uri) {
 			p = faraway
 		}
+		// User data changes only while an instance is stopped, and seldom to none.
+		expected := uri == source.UserData && len(a.store.State.Sources[uri]) > 0 && (a.store.Boot.Live || !a.failedFor(&f.task, outageGrace))
 		a.run(&f.task, p, func(ctx context.Context) (func(), error) {
 			layers, err := a.read(ctx, uri)
+			if err == nil && expected && len(layers) == 0 {
+				err = errors.New("IMDS has no user data, and had some before")
+			}
 			if err != nil {
 				return nil, err
 			}
@@ -88,6 +95,8 @@ func (a *Agent) readSources() {
 func (a *Agent) feed(uri string, f *feed, layers []config.Layer) {
 	if source.Shared(uri) {
 		f.after(source.NextPoll(uri))
+	} else if uri == source.UserData && len(layers) == 0 {
+		f.after(min(time.Second+a.now.Sub(a.started)/2, time.Hour)) // A 404 can be a passing fault.
 	}
 	// After a poke, what was read may be the first half of a change.
 	if f.fresh && !reflect.DeepEqual(layers, f.layers) {

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -30,19 +29,16 @@ func (a *Agent) begin(p *proposal) {
 	if good, err := a.store.Target(s.Current); err == nil {
 		trial.Keys = changedSettings(good.Config, p.target.Config)
 	}
-	err := a.store.SaveTarget(trial.Number, p.target)
+	a.store.SetTarget(trial.Number, p.target)
 	if s.Trial = trial; trial.Live {
 		trial.Excused = slices.Sorted(maps.Keys(a.failures()))
-		if err == nil {
-			err = a.store.Save()
-		}
-		if err != nil { // A boot is worth the risk of going without a way back. A change is not.
+		if err := a.store.Save(); err != nil { // A boot is worth the risk of going without a way back. A change is not.
 			s.Trial, a.unsaved, p.refusal = nil, true, fmt.Errorf("the change cannot be journalled: %w", err)
 			return
 		}
 		a.Log.Info("applying a change", "generation", trial.Number, "cause", trial.Cause, "keys", trial.Keys)
 	}
-	a.gate = gate{unstored: err != nil}
+	a.gate = gate{}
 	a.enact(p.target, p.plan)
 	if a.accept(p); takeover {
 		a.files.Pin()
@@ -52,9 +48,6 @@ func (a *Agent) begin(p *proposal) {
 func (a *Agent) commit() {
 	s := &a.store.State
 	trial := s.Trial
-	if a.gate.unstored && a.store.SaveTarget(trial.Number, *a.target) != nil {
-		return // Every step tries again.
-	}
 	a.store.Record(trial.Generation)
 	s.Current, s.Trial, a.unsaved = trial.Number, nil, true
 	a.counters.Commits++
@@ -82,9 +75,7 @@ func (a *Agent) rollBack(cause error) {
 	a.event(kube.Warning, "ConfigRolledBack", fmt.Sprintf("the change from %s was rolled back: %v", trial.Cause, cause))
 	a.gate, a.proposal, a.accepted, a.unsaved = gate{}, nil, nil, true
 	a.save()
-	if !a.runLastGood() {
-		a.troubles["rollback"] = errors.New("cannot roll back: the last good generation is lost")
-	}
+	a.runLastGood()
 	a.again()
 }
 
@@ -102,8 +93,8 @@ func (a *Agent) endRollback(failure error) {
 // changedSettings names the settings that differ, and shows no value.
 func changedSettings(old, now config.Config) (names []string) {
 	const most = 20
-	tree := func(spec []byte, _ error) format.Tree {
-		tree, _ := format.JSON.Parse(spec)
+	tree := func(spec []byte, _ error) (tree format.Tree) {
+		_ = json.Unmarshal(spec, &tree) // It has just been marshalled.
 		return tree
 	}
 	for _, key := range slices.Concat(

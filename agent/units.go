@@ -141,7 +141,11 @@ func (a *Agent) reload() {
 	owed, retired := maps.Clone(boot.Owed), slices.Clone(boot.Retired)
 	a.run(&a.reloads, nearby, func(ctx context.Context) (func(), error) {
 		for _, name := range retired {
-			if err := errors.Join(manager.Stop(ctx, name), manager.Disable(ctx, name)); err != nil {
+			var err error
+			if !strings.HasSuffix(name, "mount") { // There may be data in use on one.
+				err = manager.Stop(ctx, name)
+			}
+			if err := errors.Join(err, manager.Disable(ctx, name)); err != nil {
 				a.Log.Debug("retiring a unit", "error", err) // As for one that was never loaded.
 			}
 		}

@@ -82,18 +82,21 @@ func (f *Files) release(path string) error {
 	return nil
 }
 
-// isRetirable reports whether path defines a unit that should stop when it goes.
-// A mount never should: there may be data in use on it.
+// isRetirable reports whether path defines a unit that may be enabled, or running.
 func isRetirable(path string) bool {
 	return filepath.Dir(path) == "/etc/systemd/system" &&
-		slices.Contains([]string{".service", ".socket", ".timer", ".path"}, filepath.Ext(path))
+		slices.Contains([]string{".service", ".socket", ".timer", ".path", ".mount", ".automount"}, filepath.Ext(path))
 }
 
 func (f *Files) restore(path string, original *state.Original) error {
 	target := f.Machine.Path(path)
+	atomicfile.Abandon(target)
 	if original != nil && original.Link == "" {
 		content, err := os.ReadFile(f.Store.OriginalPath(path))
-		if err != nil {
+		if errors.Is(err, fs.ErrNotExist) {
+			f.Log.Warn("leaving a file as it is, since its earlier content is lost", "path", path)
+			return nil
+		} else if err != nil {
 			return err
 		}
 		if err := atomicfile.Write(target, content, original.Mode); err != nil {

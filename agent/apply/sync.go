@@ -67,6 +67,9 @@ func (f *Files) examine(e *entry, now time.Time, rules Rules) (write, bool) {
 		return write{}, false
 	}
 	record := f.Store.State.Files[e.Path]
+	if record.Writing != "" && digests(e.File, found.Content).Whole == record.Writing {
+		record.Wanted = record.Writing // An earlier run wrote it, and did not live to say so.
+	}
 	_, seen := f.Store.Boot.Seen[e.Path]
 	lostAtBoot := !seen && strings.HasPrefix(e.Path, "/run/")
 	repair := record.Wanted == e.digests.Whole && !lostAtBoot
@@ -103,6 +106,9 @@ func (f *Files) writeAll(writes []write, now time.Time) {
 	for _, w := range writes {
 		if !w.sameContent(w.found) {
 			f.owe(w.Path, w.Reloads)
+		}
+		if !w.repair {
+			f.Store.State.Files[w.Path].Writing = w.digests.Whole
 		}
 	}
 	if err := f.Store.Save(); err != nil {
@@ -168,7 +174,7 @@ func (f *Files) isOurs(file resource.File, content []byte) bool {
 func (f *Files) settled(e *entry) {
 	e.drift, e.failures = "", 0
 	record := f.Store.State.Files[e.Path]
-	record.Wanted, record.Format, record.Reloads = e.digests.Whole, e.Format, e.Reloads
+	record.Wanted, record.Writing, record.Format, record.Reloads = e.digests.Whole, "", e.Format, e.Reloads
 	f.Store.Boot.Seen[e.Path] = e.digests
 }
 

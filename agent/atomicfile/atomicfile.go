@@ -16,8 +16,7 @@ import (
 // The temporary file has a fixed, hidden name, so that a killed write leaves
 // nothing to pile up. Hence only one Write to a path may run at a time.
 func Write(path string, content []byte, mode fs.FileMode) error {
-	dir := filepath.Dir(path)
-	temp := filepath.Join(dir, "."+filepath.Base(path)+".nodeward")
+	dir, temp := filepath.Dir(path), temporary(path)
 	err := os.MkdirAll(dir, 0o755) //nolint:gosec // The file's own mode guards it.
 	if err == nil {
 		err = create(temp, content, mode)
@@ -34,6 +33,13 @@ func Write(path string, content []byte, mode fs.FileMode) error {
 		return err
 	}
 	return errors.Join(folder.Sync(), folder.Close())
+}
+
+// Abandon removes what a killed Write may have left, for a path that no other will follow.
+func Abandon(path string) { _ = os.Remove(temporary(path)) }
+
+func temporary(path string) string {
+	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".nodeward")
 }
 
 func create(path string, content []byte, mode fs.FileMode) error {

@@ -94,6 +94,8 @@ type Rejection struct {
 type File struct {
 	// Wanted is the digest of what the agent last put, or found, in place.
 	Wanted string `json:"wanted,omitempty"`
+	// Writing is the digest of what the agent is about to put there instead.
+	Writing string `json:"writing,omitempty"`
 	// Format and Reloads are as last planned, for when the file leaves the plan.
 	Format  format.Format `json:"format,omitempty"`
 	Reloads []string      `json:"reloads,omitempty"`

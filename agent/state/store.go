@@ -1,18 +1,17 @@
 package state
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
+	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
 
-	"github.com/nodeward/nodeward/agent/atomicfile"
 	"github.com/nodeward/nodeward/agent/config"
 )
 
@@ -30,18 +29,27 @@ type Store struct {
 	State State
 	Boot  Boot
 
-	dir, runDir           string
-	savedState, savedBoot []byte
+	// Log is told of damage that a Save mends.
+	Log *slog.Logger
+
+	dir, runDir string
+	// written is what files are known to hold, by path.
+	written map[string][]byte
+	// targets are those of the generations in use, so that no fault of the disk
+	// takes away the way back.
+	targets map[int][]byte
 }
 
-// Open reads what is stored under root. The Store is usable even with an
-// error: a file that cannot be read is set aside, and its part starts empty.
+// Open reads what is stored under root. It changes nothing, so it may be called
+// beside a running agent. The Store is usable even with an error: a part that
+// cannot be read starts empty.
 func Open(root string) (*Store, error) {
-	s := &Store{dir: filepath.Join("/", root, Dir), runDir: filepath.Join("/", root, RunDir)}
-	var stateErr, bootErr error
-	s.State, s.savedState, stateErr = load(s.statePath(), newState)
-	s.Boot, s.savedBoot, bootErr = load(s.bootPath(), newBoot)
-	return s, errors.Join(stateErr, bootErr)
+	s := &Store{
+		State: newState(), Boot: newBoot(), Log: slog.Default(),
+		dir: filepath.Join("/", root, Dir), runDir: filepath.Join("/", root, RunDir),
+		written: map[string][]byte{}, targets: map[int][]byte{},
+	}
+	return s, errors.Join(load(s.statePath(), &s.State), load(s.bootPath(), &s.Boot))
 }
 
 func newState() State {
@@ -62,90 +70,70 @@ func (s *Store) targetPath(generation int) string {
 	return filepath.Join(s.dir, "generations", strconv.Itoa(generation)+".json")
 }
 
-func load[T interface{ check() error }](path string, empty func() T) (T, []byte, error) {
-	value := empty()
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		data, err = json.Marshal(value)
-		return value, data, err
+// Save writes whatever changed since the last Save. The spares wait until no
+// change is in progress, so that they cost a boot no time.
+func (s *Store) Save() error {
+	current, trial := s.State.Current, s.State.Trial
+	maps.DeleteFunc(s.targets, func(n int, _ []byte) bool { return n != current && (trial == nil || n != trial.Number) })
+	saveAs := func(suffix string) error {
+		return errors.Join(s.saveState(suffix), save(s, s.bootPath()+suffix, s.Boot))
 	}
-	if err == nil {
-		err = json.Unmarshal(data, &value)
+	if err := saveAs(""); err != nil || trial != nil || current == 0 {
+		return err
 	}
-	if err == nil {
-		err = value.check()
-	}
-	if err != nil {
-		err = fmt.Errorf("reading %s: %w; starting afresh, with it kept as %[1]s.damaged", path, err)
-		return empty(), nil, errors.Join(err, os.Rename(path, path+".damaged"))
-	}
-	return value, data, nil
+	return saveAs(spare)
 }
 
-func (s State) check() error {
-	return checkShape(s.Version, s.Sources == nil || s.Restarts == nil || hasNil(s.Files))
-}
-
-func (b Boot) check() error {
-	return checkShape(b.Version, b.Started == nil || b.Seen == nil || b.Pins == nil || b.Owed == nil || hasNil(b.Loaded))
-}
-
-func checkShape(version int, incomplete bool) error {
-	if version != Version {
-		return fmt.Errorf("its format is version %d, and this release reads %d", version, Version)
-	}
-	if incomplete {
-		return errors.New("it is incomplete")
-	}
-	return nil
-}
-
-func hasNil[T any](m map[string]*T) bool {
-	for _, value := range m {
-		if value == nil {
-			return true
+// saveState writes State after the targets that it names.
+func (s *Store) saveState(suffix string) error {
+	for generation, data := range s.targets {
+		if err := s.write(s.targetPath(generation)+suffix, data); err != nil {
+			return err
 		}
 	}
-	return m == nil
-}
-
-// Save writes whatever changed since the last Save.
-func (s *Store) Save() error {
-	return errors.Join(save(s.statePath(), s.State, &s.savedState), s.SaveBoot())
+	return save(s, s.statePath()+suffix, s.State)
 }
 
 // SaveBoot is Save for Boot alone.
-func (s *Store) SaveBoot() error { return save(s.bootPath(), s.Boot, &s.savedBoot) }
+func (s *Store) SaveBoot() error { return save(s, s.bootPath(), s.Boot) }
 
-func save[T State | Boot | Target](path string, value T, saved *[]byte) error {
-	data, err := json.Marshal(value)
-	if err != nil || bytes.Equal(data, *saved) {
+func save[T State | Boot](s *Store, path string, value T) error {
+	data, err := encode(value)
+	if err != nil {
 		return err
 	}
-	if err := atomicfile.Write(path, data, 0o600); err != nil {
-		return err
-	}
-	*saved = data
-	return nil
+	return s.write(path, data)
 }
 
-// Reset forgets everything, on disk too.
+// Reset forgets everything, on disk too. State goes last, since it is what tells
+// the next run that there is more to remove.
 func (s *Store) Reset() error {
-	s.State, s.savedState = newState(), nil
-	return os.RemoveAll(s.dir)
+	entries, err := os.ReadDir(s.dir)
+	for _, entry := range entries {
+		if path := filepath.Join(s.dir, entry.Name()); path != s.statePath() {
+			err = errors.Join(err, os.RemoveAll(path))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	s.State, s.written, s.targets = newState(), map[string][]byte{}, map[int][]byte{}
+	return os.RemoveAll(s.statePath())
 }
 
-// SaveTarget stores what a generation asks for.
-func (s *Store) SaveTarget(generation int, target Target) error {
-	return save(s.targetPath(generation), target, new([]byte))
+// SetTarget takes what the generation on trial asks for. Save stores it.
+func (s *Store) SetTarget(generation int, target Target) {
+	s.targets[generation], _ = encode(target) // Config and Lookups are made to survive that.
 }
 
 // Target returns what a generation asks for.
-func (s *Store) Target(generation int) (Target, error) {
-	var target Target
-	data, err := os.ReadFile(s.targetPath(generation))
+func (s *Store) Target(generation int) (target Target, err error) {
+	data := s.targets[generation]
+	if data == nil {
+		data, err = read(s.targetPath(generation))
+	}
 	if err == nil {
-		err = json.Unmarshal(data, &target)
+		s.targets[generation], err = data, json.Unmarshal(data, &target)
 	}
 	if err != nil {
 		return target, fmt.Errorf("reading generation %d: %w", generation, err)
@@ -159,10 +147,13 @@ func (s *Store) Record(generation Generation) {
 	history := append(s.State.History, generation) //nolint:gocritic // Assigned back below.
 	if len(history) > maxHistory {
 		oldest := slices.IndexFunc(history, func(g Generation) bool { return g.Number != s.State.Current })
-		_ = os.Remove(s.targetPath(history[oldest].Number)) // Left behind, it only takes space.
+		for _, suffix := range []string{"", spare, damaged, spare + damaged} {
+			_ = os.RemoveAll(s.targetPath(history[oldest].Number) + suffix) // Left behind, it only takes space.
+		}
 		history = slices.Delete(history, oldest, oldest+1)
 	}
 	s.State.History = history
+	s.Distrust() // Or what is known would grow with each generation.
 }
 
 // Generation returns the history's entry with this number, or the zero value.
@@ -183,20 +174,9 @@ func (s *State) NextNumber() int {
 	return s.History[len(s.History)-1].Number + 1
 }
 
-// Peek reads the State under root, which is empty with an error. Unlike Open it
-// changes nothing, so it may be called beside a running agent.
-func Peek(root string) (*Store, error) {
-	s := &Store{dir: filepath.Join("/", root, Dir)}
-	data, err := os.ReadFile(s.statePath())
-	if err == nil {
-		err = json.Unmarshal(data, &s.State)
-	}
-	return s, err
-}
-
 // InEffect returns the target that the machine under root runs, or is trying.
 func InEffect(root string) (Target, error) {
-	s, err := Peek(root)
+	s, err := Open(root)
 	if err != nil {
 		return Target{}, fmt.Errorf("reading the stored config: %w", err)
 	}

@@ -69,7 +69,7 @@ func (c bundleCmd) Run(ctx context.Context) error {
 // journal can be older than the config.
 func knownSecrets(ctx context.Context) []string {
 	install.LoadEnvironment(true)
-	store, _ := state.Peek("") // What cannot be read is left to the bundle's own patterns.
+	store, _ := state.Open("") // What cannot be read is left to the bundle's own patterns.
 	loaded, _ := loadUnapplied(ctx, cloud.New(""), store.State.Given, install.Sources(), facts.Host{})
 	secrets := config.Sensitive(loaded.Config)
 	for _, generation := range append(store.State.History, state.Generation{Number: store.State.NextNumber()}) {

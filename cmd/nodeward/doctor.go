@@ -44,7 +44,7 @@ func (c doctorCmd) Run(ctx context.Context, k *kong.Context) error {
 	if len(c.ConfigSource) == 0 {
 		c.ConfigSource = install.Sources()
 	}
-	store, _ := state.Peek("") // Without it there is only more to ask for.
+	store, _ := state.Open("") // Without it there is only more to ask for.
 	patient := doctor.Patient{Cloud: cloud.New(""), Systemd: &systemd.Client{}, Facts: store.State.Facts}
 	defer patient.Systemd.Close()
 	patient.Load = func(ctx context.Context, host facts.Host) (config.Result, error) {
