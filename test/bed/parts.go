@@ -105,7 +105,7 @@ func (p *partSet) build() error {
 		return err
 	}
 	_, err := command("env", "CGO_ENABLED=0", "go", "build", "-C", p.Checkout, "-trimpath",
-		"-o", filepath.Join(p.Built, "usr/lib/bed/serve"), "./test/bed/shell/serve")
+		"-o", filepath.Join(p.Built, "usr/lib/bed")+"/", "./test/bed/shell/serve", "./test/bed/trip")
 	return err
 }
 
