@@ -58,12 +58,12 @@ func kubeletDiesOf(t *testing.T, n *bed.Node, spec string) (died bool, lastWords
 	maps.Copy(tree, user.Config)
 	dropIn, _ := yaml.Marshal(tree)
 	n.WriteFile(t, "/etc/kubernetes/kubelet/config.json.d/99-test.conf", string(dropIn))
-	out, code := n.Try(t, `rm -f /var/lib/kubelet/*_manager_state
+	out, code := n.Try(t, `rm -f /run/kubelet.log /var/lib/kubelet/*_manager_state
 		kubelet $(sed 's/^[A-Z_]*=//' /etc/eks/kubelet/environment) $(echo `+bed.Quote(strings.Join(user.Flags, " "))+`) >/run/kubelet.log 2>&1 &
-		until grep -q 'Starting Kubelet Plugin Manager' /run/kubelet.log; do
+		until grep -qs 'Starting Kubelet Plugin Manager' /run/kubelet.log; do
 			kill -0 $! 2>/dev/null || { grep -E '^(E|F|Error|panic)' /run/kubelet.log | tail -n 1 | cut -c-300; exit 9; }
 			sleep 0.05
 		done
-		sleep 0.5; kill -KILL $! || exit 9`)
+		sleep 3; kill -KILL $! || exit 9`)
 	return code == 9, out
 }

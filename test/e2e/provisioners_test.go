@@ -70,7 +70,7 @@ func provisionersOutput(t *testing.T, files []string) (text string) {
 		`(?m)(^    name: |^/etc/eks/bootstrap.sh '?)[\w-]+`:                     "${1}" + cluster.Name,
 		`%s`: "a",
 		// cloud-init cannot run a script that names no interpreter.
-		`\n\n(date|echo )`: "\n\n#!/bin/sh\n$1",
+		`\n\r?\n(date|echo (?:hello|"All))`: "\n\n#!/bin/sh\n$1",
 		// kubelet has had no such gate since 1.33.
 		`DisableKubeletCloudCredentialProviders`: "GracefulNodeShutdown",
 	} {

@@ -43,9 +43,7 @@ func (s *settings) checkGatedFields() {
 	}
 	for _, format := range []string{"json", "text"} {
 		v = s.get("logging.options." + format + ".splitStream")
-		needs("LoggingAlphaOptions", v, v.isTrue())
-		v = s.get("logging.options." + format + ".infoBufferSize")
-		needs("LoggingAlphaOptions", v, v.number(1) != 0 && v.isSet())
+		needs("LoggingAlphaOptions", v, v.isTrue() && v.field == "flags") // kubelet overwrites the config's value with the flag's.
 	}
 	// Every node has serverTLSBootstrap unless told otherwise.
 	if gate := s.gates["RotateKubeletServerCertificate"]; gate.isFalse() && !s.get("serverTLSBootstrap").isFalse() {
