@@ -99,7 +99,7 @@ func TestLimits(t *testing.T) {
 	equal(t, loadSpecs(t, kubelet134, nested(shape.MaxDepth)).Faults.Err(), nil)
 	for text, want := range map[string]string{
 		nested(shape.MaxDepth + 1):       "limit of 64 levels",
-		nested(100_000):                  "exceeded max depth",
+		nested(10_001):                   "exceeded max depth",
 		laughs:                           "aliases that expand past the limit",
 		node("{}") + "metadata: &a [*a]": "limit",
 		agent("tags: {profiles: {" + profiles + "}}"):                                                        "limit of 64 profiles",

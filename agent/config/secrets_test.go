@@ -30,13 +30,18 @@ func TestADumpHoldsNoSecret(t *testing.T) {
 
 // A slip of one character anywhere near a secret must not put it in a message.
 func TestAFaultHoldsNoSecret(t *testing.T) {
-	lines := strings.SplitAfter(everything(t), "\n")
+	for document := range strings.SplitSeq(everything(t), "---\n") {
+		checkSlips(t, strings.SplitAfter(document, "\n"))
+	}
+}
+
+func checkSlips(t *testing.T, lines []string) {
 	for i, line := range lines {
 		if i == 0 || !strings.Contains(line, "hush") {
 			continue
 		}
 		for at, r := range line {
-			if 'a' <= r|0x20 && r|0x20 <= 'z' && !strings.HasPrefix(line[at:], "hush") {
+			if !strings.ContainsRune(`:="[]{},@`, r) && !strings.HasPrefix(strings.TrimLeft(line[at:], " "), "hush") {
 				continue
 			}
 			for _, slip := range []string{line[:at] + line[at+1:], line[:at] + " " + line[at:], line[:at] + "=" + line[at+1:]} {

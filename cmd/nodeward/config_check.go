@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/nodeward/nodeward/agent/bootstrap"
@@ -38,6 +39,9 @@ type checkReport struct {
 }
 
 func (c configCheckCmd) Run(ctx context.Context) error {
+	// The process is brief, and would spend much of its life collecting garbage.
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(256 << 20)
 	layers, err := c.read(ctx)
 	if err != nil {
 		return err
