@@ -57,6 +57,7 @@ func Run(ctx context.Context, options agent.Options, manager *systemd.Client, ru
 		defer stop()
 		err = api.Serve(ctx, listener, s.agent)
 	})
+	s.watchers.Go(func() { shrink(ctx) })
 	s.agent.Run(ctx)
 	s.Notify(daemon.SdNotifyStopping)
 	s.watchers.Wait()
