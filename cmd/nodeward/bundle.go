@@ -15,7 +15,6 @@ import (
 	"github.com/nodeward/nodeward/agent/bundle"
 	"github.com/nodeward/nodeward/agent/cloud"
 	"github.com/nodeward/nodeward/agent/config"
-	"github.com/nodeward/nodeward/agent/facts"
 	"github.com/nodeward/nodeward/agent/install"
 	"github.com/nodeward/nodeward/agent/state"
 )
@@ -70,7 +69,8 @@ func (c bundleCmd) Run(ctx context.Context) error {
 func knownSecrets(ctx context.Context) []string {
 	install.LoadEnvironment(true)
 	store, _ := state.Open("") // What cannot be read is left to the bundle's own patterns.
-	loaded, _ := loadUnapplied(ctx, cloud.New(""), store.State.Given, install.Sources(), facts.Host{})
+	layers, _ := nodeLayers(ctx, cloud.New(""), store.State.Given, install.Sources())
+	loaded := config.Load(layers, config.Options{})
 	secrets := config.Sensitive(loaded.Config)
 	for _, generation := range append(store.State.History, state.Generation{Number: store.State.NextNumber()}) {
 		target, _ := store.Target(generation.Number)

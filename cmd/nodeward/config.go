@@ -1,16 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 
-	"github.com/nodeward/nodeward/agent"
 	"github.com/nodeward/nodeward/agent/cloud"
 	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/install"
 	"github.com/nodeward/nodeward/agent/source"
+	"github.com/nodeward/nodeward/agent/state"
 )
 
 type configCmd struct {
@@ -21,23 +20,27 @@ type configCmd struct {
 
 // configInput is the flags that say which config to load, and for what.
 type configInput struct {
-	Files          []string       `arg:"" optional:"" name:"source" help:"A file, a folder of drop-ins, - for standard input, or a URI. Later ones win. Default: this instance's user data and drop-ins."`
+	Files          []string       `arg:"" optional:"" name:"source" help:"A file, a folder of drop-ins, - for standard input, or a URI. Later ones win. Default: all of this node's."`
 	ConfigSource   []string       `short:"c" placeholder:"URI" help:"A source, read before the arguments: a path, file://, imds://user-data, s3:// or ssm://."`
-	KubeletVersion config.Version `placeholder:"1.34" help:"The release of kubelet to check for. Default: admit what any of 1.30 to 1.37 takes."`
+	KubeletVersion config.Version `placeholder:"1.34" help:"The release of kubelet to check for. Default: this node's if no source is named, else admit what any of 1.30 to 1.37 takes."`
 	Fragment       bool           `help:"Do not ask for the cluster's details, which a provisioner will add."`
 	Profile        string         `placeholder:"NAME" help:"Lay this profile over the rest, as the tag nodeward:profile does."`
 }
 
-func (in configInput) read(ctx context.Context) (layers []config.Layer, err error) {
-	uris := append(in.ConfigSource, in.Files...)
-	named := len(uris) > 0
-	if !named {
-		uris = append(install.Sources(), agent.DropIns)
+// read returns the layers of the named sources. With none it takes this node's,
+// and then its release of kubelet too.
+func (in *configInput) read(ctx context.Context) (layers []config.Layer, err error) {
+	aws, uris := cloud.New(""), append(in.ConfigSource, in.Files...)
+	if len(uris) == 0 {
+		store, _ := state.Open("") // Only root can read it.
+		in.KubeletVersion = cmp.Or(in.KubeletVersion, store.State.Facts.Host.Kubelet)
+		if layers, err = nodeLayers(ctx, aws, store.State.Given, install.Sources()); err != nil {
+			return nil, unreadableError{err}
+		}
 	}
-	client := cloud.New("")
 	for _, uri := range uris {
-		read, err := source.Read(ctx, client, uri)
-		if err != nil && (named || !errors.Is(err, fs.ErrNotExist)) {
+		read, err := source.Read(ctx, aws, uri)
+		if err != nil {
 			return nil, unreadableError{err}
 		}
 		layers = append(layers, read...)
@@ -45,11 +48,11 @@ func (in configInput) read(ctx context.Context) (layers []config.Layer, err erro
 	return layers, nil
 }
 
-func (in configInput) load(layers []config.Layer) config.Result {
+func (in *configInput) load(layers []config.Layer) config.Result {
 	return config.Load(layers, in.options())
 }
 
-func (in configInput) options() config.Options {
+func (in *configInput) options() config.Options {
 	return config.Options{Kubelet: in.KubeletVersion, Fragment: in.Fragment, Profile: in.Profile}
 }
 

@@ -34,7 +34,7 @@ func (c configDumpCmd) Run(ctx context.Context) error {
 	}
 	result := c.load(layers)
 	if !result.Documents && c.ConfigCache != "" {
-		if cached, err := (configInput{Files: []string{c.ConfigCache}}).read(ctx); err == nil {
+		if cached, err := (&configInput{Files: []string{c.ConfigCache}}).read(ctx); err == nil {
 			result = c.load(cached)
 		}
 	}

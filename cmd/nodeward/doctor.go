@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"time"
 
@@ -48,7 +46,8 @@ func (c doctorCmd) Run(ctx context.Context, k *kong.Context) error {
 	patient := doctor.Patient{Cloud: cloud.New(""), Systemd: &systemd.Client{}, Facts: store.State.Facts}
 	defer patient.Systemd.Close()
 	patient.Load = func(ctx context.Context, host facts.Host) (config.Result, error) {
-		return loadUnapplied(ctx, patient.Cloud, store.State.Given, c.ConfigSource, host)
+		layers, err := nodeLayers(ctx, patient.Cloud, store.State.Given, c.ConfigSource)
+		return config.Load(layers, config.Options{Kubelet: host.Kubelet, Containerd: host.Containerd}), err
 	}
 	if target, err := state.InEffect(""); err == nil {
 		patient.Running, patient.Facts.Lookups = &target.Config, target.Lookups
@@ -74,36 +73,4 @@ func (c doctorCmd) Run(ctx context.Context, k *kong.Context) error {
 		k.Exit(1)
 	}
 	return nil
-}
-
-// loadUnapplied reads, once and with no profile, the sources that the agent would.
-func loadUnapplied(ctx context.Context, aws *cloud.Client, given []config.Layer, uris []string, host facts.Host) (result config.Result, err error) {
-	read := func(uris ...string) (layers []config.Layer) {
-		for _, uri := range uris {
-			found, readErr := source.Read(ctx, aws, uri)
-			if uri != agent.DropIns || !errors.Is(readErr, fs.ErrNotExist) {
-				layers, err = append(layers, found...), errors.Join(err, readErr)
-			}
-		}
-		return layers
-	}
-	load := func(layers ...[]config.Layer) {
-		result = config.Load(slices.Concat(layers...), config.Options{Kubelet: host.Kubelet, Containerd: host.Containerd})
-		aws.SetEnvironment(agent.Environment(result.Config))
-	}
-	var base []config.Layer
-	for _, layer := range given {
-		if layer.Data == nil { // It stands for the source that it names.
-			base = append(base, read(layer.Name)...)
-		} else {
-			base = append(base, layer)
-		}
-	}
-	if len(given) == 0 {
-		base = read(uris...)
-	}
-	dropIns := read(agent.DropIns)
-	load(base, dropIns)
-	load(base, read(result.Config.Agent.Sources...), dropIns)
-	return result, err
 }

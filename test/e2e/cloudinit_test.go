@@ -118,6 +118,7 @@ func TestBootstrapScript(t *testing.T) {
 		if node := n.WaitReady(t); node.Labels["tier"] != "batch" || !strings.Contains(fmt.Sprint(node.Spec.Taints), "gpu") {
 			t.Errorf("the Node has %v and %v", node.Labels, node.Spec.Taints)
 		}
+		n.Expect(t, "nodeadm config dump | jq -r '.spec.kubelet.config.clusterDomain // empty'", "orchard.local")
 		n.Reboot(t)
 		wantBooted(t, n, 35)
 		n.RunPod(t).Exec(t, "grep 'nameserver 10.9.0.10' /etc/resolv.conf && grep orchard.local /etc/resolv.conf")
