@@ -17,14 +17,7 @@ import (
 func TestKubeletAgrees(t *testing.T) {
 	bed.Soak(t)
 	t.Parallel()
-	bare := bed.Join(t)
-	version, err := config.ParseVersion(bare.Run(t, "systemctl stop nodeward kubelet; kubelet --version"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	if died, log := kubeletDiesOf(t, bare, "config: {}"); died {
-		t.Fatalf("kubelet dies of nothing at all:\n%s", log)
-	}
+	bare, version := kubeletAlone(t)
 	for _, row := range inputTable(t, "kubelet.tsv") {
 		verdict, message, spec := row[0][version.Minor-kubeletrules.Oldest], row[1], row[2]
 		t.Run(spec, func(t *testing.T) {
@@ -44,6 +37,20 @@ func TestKubeletAgrees(t *testing.T) {
 	}
 }
 
+// kubeletAlone returns a node that has joined, and on which nothing runs kubelet any more.
+func kubeletAlone(t *testing.T) (*bed.Node, config.Version) {
+	t.Helper()
+	n := bed.Join(t)
+	version, err := config.ParseVersion(n.Run(t, "systemctl stop nodeward kubelet; kubelet --version"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if died, log := kubeletDiesOf(t, n, "config: {}"); died {
+		t.Fatalf("kubelet dies of nothing at all:\n%s", log)
+	}
+	return n, version
+}
+
 // kubeletDiesOf runs kubelet with a spec.kubelet that nothing has checked.
 func kubeletDiesOf(t *testing.T, n *bed.Node, spec string) (died bool, lastWords string) {
 	t.Helper()
@@ -58,12 +65,13 @@ func kubeletDiesOf(t *testing.T, n *bed.Node, spec string) (died bool, lastWords
 	maps.Copy(tree, user.Config)
 	dropIn, _ := yaml.Marshal(tree)
 	n.WriteFile(t, "/etc/kubernetes/kubelet/config.json.d/99-test.conf", string(dropIn))
-	out, code := n.Try(t, `rm -f /run/kubelet.log /var/lib/kubelet/*_manager_state
+	out, code := n.Try(t, `died() { grep -E '^(E|F|Error|panic)' /run/kubelet.log | tail -n 1 | cut -c-300; exit 9; }
+		rm -f /run/kubelet.log /var/lib/kubelet/*_manager_state
 		kubelet $(sed 's/^[A-Z_]*=//' /etc/eks/kubelet/environment) $(echo `+bed.Quote(strings.Join(user.Flags, " "))+`) >/run/kubelet.log 2>&1 &
 		until grep -qs 'Starting Kubelet Plugin Manager' /run/kubelet.log; do
-			kill -0 $! 2>/dev/null || { grep -E '^(E|F|Error|panic)' /run/kubelet.log | tail -n 1 | cut -c-300; exit 9; }
+			kill -0 $! 2>/dev/null || died
 			sleep 0.05
 		done
-		sleep 3; kill -KILL $! || exit 9`)
+		sleep 3; kill -KILL $! 2>/dev/null || died`)
 	return code == 9, out
 }

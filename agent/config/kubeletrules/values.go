@@ -38,10 +38,12 @@ func (s *settings) checkRanges() {
 		}
 	}
 	atLeast(time.Second, "shutdownGracePeriod", "shutdownGracePeriodCriticalPods")
-	atLeast(time.Millisecond, "cpuCFSQuotaPeriod")
+	atLeast(time.Millisecond, "cpuCFSQuotaPeriod", "runtimeRequestTimeout")
 	atLeast(time.Nanosecond, "imageMinimumGCAge", "imageMaximumGCAge")
-	atLeast(3*time.Second, "containerLogMonitorInterval")
 	atLeast(time.Nanosecond, "syncFrequency", "nodeStatusUpdateFrequency", "cpuManagerReconcilePeriod")
+	if v := s.get("containerLogMonitorInterval"); v.isSet() && v.duration() < 3*time.Second {
+		s.refuse(v, "must be at least 3s", "")
+	}
 	if v := s.get("cpuCFSQuotaPeriod"); v.duration() > time.Second {
 		s.refuse(v, "must be from 1ms to 1s", "")
 	}
@@ -59,7 +61,7 @@ func (s *settings) checkRanges() {
 		}
 	}
 	// In the config 0 stands for the default, but a flag's is taken at its word.
-	for _, field := range []string{"port", "syncFrequency"} {
+	for _, field := range []string{"port", "syncFrequency", "runtimeRequestTimeout"} {
 		if v := s.get(field); v.field == "flags" && v.number(0) == 0 && v.duration() == 0 {
 			s.refuse(v, "must be above 0", "")
 		}
