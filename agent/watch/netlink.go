@@ -74,6 +74,9 @@ func concernsCards(message syscall.NetlinkMessage) bool {
 	case unix.RTM_NEWLINK:
 		// A bridge tells of its ports under its own family, and without their kind.
 		return message.Data[0] == unix.AF_UNSPEC && attribute(unix.SizeofIfInfomsg, unix.IFLA_LINKINFO) == nil
+	case unix.RTM_NEWADDR:
+		// A new lease for the primary, whose routes went unannounced with the last.
+		return number(unix.SizeofIfAddrmsg, unix.IFA_FLAGS)&unix.IFA_F_PERMANENT == 0
 	case unix.RTM_DELADDR:
 		return number(unix.SizeofIfAddrmsg, unix.IFA_FLAGS)&unix.IFA_F_NOPREFIXROUTE != 0
 	case unix.RTM_DELROUTE:
