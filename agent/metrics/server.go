@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-	"golang.org/x/net/netutil"
 
 	"github.com/nodeward/nodeward/agent/api"
 )
@@ -22,6 +22,7 @@ const DefaultAddress = "127.0.0.1:20280"
 
 const (
 	maxConnections = 64
+	maxScrapes     = 8
 	timeout        = 5 * time.Second
 	// stuckAfter is several times the longest that the loop sleeps.
 	stuckAfter = time.Minute
@@ -34,7 +35,7 @@ func Handler(status func() api.Status) http.Handler {
 		registry := prometheus.NewRegistry()
 		registry.MustRegister(collector(status), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 		// A compressor takes more memory than all that it would save.
-		return promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true})
+		return promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true, MaxRequestsInFlight: maxScrapes})
 	})
 	answer := func(w http.ResponseWriter, ok bool, text string) {
 		if !ok {
@@ -61,7 +62,30 @@ func Listen(ctx context.Context, address string, handler http.Handler) (*http.Se
 	if err != nil {
 		return nil, fmt.Errorf("serving metrics: %w", err)
 	}
-	server := &http.Server{Handler: handler, ReadTimeout: timeout, WriteTimeout: timeout, IdleTimeout: timeout, MaxHeaderBytes: 4 << 10}
-	go func() { _ = server.Serve(netutil.LimitListener(listener, maxConnections)) }() // It ends when closed.
+	server := &http.Server{
+		Handler: handler, ConnState: new(connections).track,
+		ReadTimeout: timeout, WriteTimeout: timeout, IdleTimeout: timeout, MaxHeaderBytes: 4 << 10,
+	}
+	go func() { _ = server.Serve(listener) }() // It ends when closed.
 	return server, nil
+}
+
+// connections bounds those that are open by closing the oldest. If new ones had
+// to wait instead, slow clients would keep a probe out.
+type connections struct {
+	mu   sync.Mutex
+	open []net.Conn
+}
+
+func (c *connections) track(conn net.Conn, state http.ConnState) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if state == http.StateClosed {
+		c.open = slices.DeleteFunc(c.open, func(open net.Conn) bool { return open == conn })
+	} else if state == http.StateNew {
+		if c.open = append(c.open, conn); len(c.open) > maxConnections {
+			_ = c.open[0].Close() // It is gone either way.
+			c.open = slices.Delete(c.open, 0, 1)
+		}
+	}
 }
