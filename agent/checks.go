@@ -11,6 +11,7 @@ import (
 	"github.com/nodeward/nodeward/agent/kube"
 	"github.com/nodeward/nodeward/agent/plan/kubelet"
 	"github.com/nodeward/nodeward/agent/resource"
+	"github.com/nodeward/nodeward/agent/systemd"
 )
 
 const (
@@ -100,7 +101,8 @@ func (a *Agent) healthKnown() bool {
 		}
 	}
 	for _, name := range daemons {
-		if outcome := a.runner.Outcome(resource.UnitID(name)); !outcome.Done && len(a.working()) > 0 {
+		outcome := a.runner.Outcome(resource.UnitID(name))
+		if !outcome.Done && len(a.working()) > 0 || !a.unit(name).known || errors.Is(outcome.Err, systemd.ErrAway) {
 			return false
 		}
 	}

@@ -92,7 +92,7 @@ func (a *Agent) judgeLive() (ended bool, failure error) {
 		return true, failure
 	}
 	if g.applied.IsZero() {
-		if working := a.working(); len(working) > 0 || !a.reloaded() {
+		if working := append(a.working(), a.unrestarted()...); len(working) > 0 || !a.reloaded() {
 			return a.reached(g.began.Add(trialTime)), fmt.Errorf("%v had not ended after %v", working, trialTime)
 		}
 		g.applied, g.runs = a.now, a.runs()
@@ -117,6 +117,16 @@ func (a *Agent) judgeLive() (ended bool, failure error) {
 		return false, nil
 	}
 	return true, nil
+}
+
+// unrestarted lists the daemons that have yet to load the change, whatever holds them up.
+func (a *Agent) unrestarted() (ids []resource.ID) {
+	for _, name := range daemons {
+		if len(a.files.Stale(name, a.now)) > 0 {
+			ids = append(ids, resource.UnitID(name))
+		}
+	}
+	return ids
 }
 
 func (a *Agent) runs() map[string]string {

@@ -11,6 +11,7 @@ import (
 	"github.com/nodeward/nodeward/agent/api"
 	"github.com/nodeward/nodeward/agent/resource"
 	"github.com/nodeward/nodeward/agent/source"
+	"github.com/nodeward/nodeward/agent/systemd"
 )
 
 // How long something may fail before it counts. Much does for a moment.
@@ -73,6 +74,11 @@ func (a *Agent) daemonVerdict(name string) (api.State, string) {
 	switch check := a.checks[name]; {
 	case name == resource.Kubelet && len(a.plan.Waiting) > 0:
 		return api.Waiting, a.waitingFor(a.plan.Waiting)
+	case errors.Is(outcome.Err, systemd.ErrAway) && !a.reached(outcome.Since.Add(localGrace)):
+		if a.store.Boot.Started[name] == "" {
+			return api.Waiting, outcome.Err.Error()
+		}
+		return api.Ready, ""
 	case outcome.Err != nil:
 		return api.Failed, outcome.Err.Error()
 	case check != nil && a.failedFor(check, localGrace):

@@ -2,6 +2,7 @@ package resource
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -54,7 +55,7 @@ func (h Hook) Check(_ context.Context, m *Machine) (*Change, error) {
 			Args:    []string{"/bin/sh", "-c", `[ -e "$2" ] || { /bin/bash -e "$1" && : >"$2"; }`, h.Name, m.Path(script), m.Path(done)},
 			Timeout: h.Timeout,
 		})
-		if err == nil || ctx.Err() != nil {
+		if err == nil || ctx.Err() != nil || errors.Is(err, systemd.ErrAway) {
 			return err
 		}
 		err = fmt.Errorf("the hook %s, which may take %v, failed: %w", h.Name, h.Timeout, err)

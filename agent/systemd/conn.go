@@ -6,12 +6,17 @@ package systemd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
 	sd "github.com/coreos/go-systemd/v22/dbus"
 	"github.com/godbus/dbus/v5"
 )
+
+// ErrAway says that systemd could not be asked, as while it re-executes. That says
+// nothing of any unit.
+var ErrAway = errors.New("systemd is away")
 
 // Client connects on first use, and again when systemd has been re-executed.
 type Client struct {
@@ -40,7 +45,7 @@ func (c *Client) connect() (*session, error) {
 	conn, err := sd.NewConnection(func() (*dbus.Conn, error) { return dial(ctx, end) })
 	if err != nil {
 		end()
-		return nil, fmt.Errorf("connecting to systemd: %w", err)
+		return nil, fmt.Errorf("%w: %w", ErrAway, err)
 	}
 	c.current = &session{conn, ctx, end}
 	if c.Changed != nil {
@@ -50,6 +55,14 @@ func (c *Client) connect() (*session, error) {
 		go c.forward(ctx, updates, overflows)
 	}
 	return c.current, nil
+}
+
+// away marks a call's error as ErrAway, unless it is systemd's answer.
+func away(err error) error {
+	if _, answered := errors.AsType[dbus.Error](err); answered {
+		return err
+	}
+	return fmt.Errorf("%w: %w", ErrAway, err)
 }
 
 func dial(ctx context.Context, lost func()) (*dbus.Conn, error) {

@@ -51,7 +51,7 @@ func (c *Client) job(ctx context.Context, doing, unit string, enqueue jobFunc) e
 	}
 	done := make(chan string, 1) // go-systemd blocks all signals on this send.
 	if _, err := enqueue(conn.Conn, ctx, unit, "replace", done); err != nil {
-		return fmt.Errorf("%s %s: %w", doing, unit, err)
+		return fmt.Errorf("%s %s: %w", doing, unit, away(err))
 	}
 	select {
 	case result := <-done:
@@ -66,7 +66,7 @@ func (c *Client) job(ctx context.Context, doing, unit string, enqueue jobFunc) e
 		}
 		return fmt.Errorf("%s %s %w: %s", doing, unit, ErrJobFailed, strings.TrimSuffix(words, ": "))
 	case <-conn.ctx.Done():
-		err = errors.New("lost the connection to systemd")
+		err = ErrAway
 	case <-ctx.Done():
 		err = context.Cause(ctx)
 	}

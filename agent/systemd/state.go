@@ -44,7 +44,7 @@ func (c *Client) State(ctx context.Context, unit string) (State, error) {
 	}
 	props, err := conn.GetUnitPropertiesContext(ctx, unit)
 	if err != nil {
-		return State{}, fmt.Errorf("asking systemd about %s: %w", unit, err)
+		return State{}, fmt.Errorf("asking systemd about %s: %w", unit, away(err))
 	}
 	state := State{
 		Load:       property[string](props, "LoadState"),

@@ -15,14 +15,14 @@ func TestFaultSystem(t *testing.T) {
 	agent := v.Undisturbed(t, "nodeward")
 
 	for name, script := range map[string]string{
-		"dbus restarted":      "systemctl restart dbus",
+		"dbus restarted":      "systemctl reset-failed; systemctl restart dbus",
 		"systemd re-executed": "systemctl daemon-reexec",
 	} {
 		t.Run(name, func(t *testing.T) {
 			steady := v.steady(t)
 			for range faultCount(1, 10) {
 				v.change(t)
-				v.Run(t, "nodeward reconcile & "+script+"; wait")
+				v.Run(t, "nodeward reconcile & "+script+"; wait $!")
 				v.wantConverged(t)
 			}
 			steady(t)
@@ -52,9 +52,11 @@ func TestFaultSystem(t *testing.T) {
 		for round := range 3 {
 			v.kubelet = fmt.Sprintf("kubelet: {config: {maxPods: %d}}", 20+round)
 			v.change(t)
-			v.Run(t, "nodeward reconcile & for i in {1..10}; do systemctl daemon-reexec; done; wait $!")
+			v.Run(t, "nodeward reconcile & for i in {1..10}; do systemctl daemon-reexec; done; wait")
 			v.wantConverged(t)
-			wantStarts(t, v.Node, 4, 2+round)
+			// The change must have been watched through its one restart.
+			v.Expect(t, "nodeward history --json | jq -c '.[-1].restarted'", `["kubelet.service"]`)
+			v.Expect(t, "journalctl --sync; journalctl -q -o cat -u kubelet | grep -c 'Started kubelet.service'", fmt.Sprint(2+round))
 		}
 	})
 	agent(t)
