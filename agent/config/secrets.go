@@ -40,13 +40,15 @@ func Sensitive(c Config) (texts []string) {
 		}
 	}
 	for _, f := range c.Agent.Host.Files {
-		if mode, err := strconv.ParseUint(f.Mode, 8, 32); err == nil && mode&0o004 == 0 {
+		if mode, err := strconv.ParseUint(f.Mode, 8, 32); err == nil && mode&0o004 == 0 && !isTrivial(f.Content.Literal) {
 			texts = append(texts, f.Content.Literal)
 		}
 	}
 	for _, variables := range c.Node.Instance.Environment {
 		for name, value := range variables {
-			texts = append(texts, secretIn(name, value))
+			if !isTrivial(value) {
+				texts = append(texts, secretIn(name, value))
+			}
 		}
 	}
 	texts = append(texts, ctrconfig.Secrets(c.Node.Containerd.Config)...)
@@ -67,6 +69,10 @@ func Sensitive(c Config) (texts []string) {
 	slices.Sort(texts)
 	return slices.DeleteFunc(slices.Compact(texts), func(text string) bool { return text == "" })
 }
+
+// isTrivial reports whether a file or variable holds no more than a switch, such
+// as 1 or true. Hiding that wherever it occurs would garble text, and give it away.
+func isTrivial(value string) bool { return len(strings.TrimSpace(value)) <= len("false") }
 
 // secretIn returns the part of a variable's value that is secret, if any. It
 // does not parse URLs, since a password is often what keeps one from parsing.

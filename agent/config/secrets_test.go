@@ -28,6 +28,12 @@ func TestADumpHoldsNoSecret(t *testing.T) {
 	}
 }
 
+func TestASwitchIsNoSecret(t *testing.T) {
+	c := loadSpecs(t, kubelet134, node("instance: {environment: {default: {USE_TOKEN: true}}}"),
+		agent("host: {files: [{path: /a, mode: 600, content: 1}]}\nregistries: {a.io: {auth: {username: a, password: pw}}}")).Config
+	equal(t, config.Sensitive(c), []string{"pw"})
+}
+
 // A slip of one character anywhere near a secret must not put it in a message.
 func TestAFaultHoldsNoSecret(t *testing.T) {
 	for document := range strings.SplitSeq(everything(t), "---\n") {
