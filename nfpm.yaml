@@ -22,20 +22,20 @@ contents:
   - {src: "${BINARY}", dst: /usr/bin/nodeward, expand: true, file_info: {mode: 0755}}
   - {src: units/nodeward*.service, dst: /usr/lib/systemd/system/, file_info: &plain {mode: 0644}}
   # By this folder "nodeward install" knows that the package is installed.
-  - {dst: /usr/share/nodeward, type: dir, file_info: &folder {mode: 0755}}
+  - {dst: /usr/share/nodeward, type: dir, file_info: {mode: 0755}}
   - {src: packaging/monitoring/alerts.yaml, dst: /usr/share/nodeward/, file_info: *plain}
   - {src: packaging/monitoring/dashboard.json, dst: /usr/share/nodeward/, file_info: *plain}
-  - {dst: /usr/share/doc/nodeward, type: dir, file_info: *folder}
-  - {src: docs/*.md, dst: /usr/share/doc/nodeward/, file_info: *plain}
   - {src: bin/share/bash, dst: /usr/share/bash-completion/completions/nodeward, file_info: *plain}
   - {src: bin/share/fish, dst: /usr/share/fish/vendor_completions.d/nodeward.fish, file_info: *plain}
-  - {src: bin/share/nodeward.8.gz, dst: /usr/share/man/man8/, file_info: *plain}
 
+  - {packager: deb, src: bin/share/nodeward.8.gz, dst: /usr/share/man/man8/, file_info: *plain}
   - {packager: deb, src: bin/share/zsh, dst: /usr/share/zsh/vendor-completions/_nodeward, file_info: *plain}
   - {packager: deb, src: packaging/deb/copyright, dst: /usr/share/doc/nodeward/, file_info: *plain}
   - {packager: deb, src: packaging/deb/lintian-overrides, dst: /usr/share/lintian/overrides/nodeward, file_info: *plain}
   - {packager: rpm, src: bin/share/zsh, dst: /usr/share/zsh/site-functions/_nodeward, file_info: *plain}
-  - {packager: rpm, src: LICENSE, dst: /usr/share/doc/nodeward/LICENSE, type: license, file_info: *plain}
+  - {packager: rpm, src: bin/share/nodeward.8.gz, dst: /usr/share/man/man8/nodeward.8.gz, type: doc, file_info: *plain}
+  - {packager: rpm, dst: /usr/share/licenses/nodeward, type: dir, file_info: {mode: 0755}}
+  - {packager: rpm, src: LICENSE, dst: /usr/share/licenses/nodeward/LICENSE, type: license, file_info: *plain}
 
 deb:
   compression: gzip

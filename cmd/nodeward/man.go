@@ -26,8 +26,9 @@ Generations of config, and copies of the files that were overwritten.
 The agent's socket. Anyone may read the status, and only root may steer.
 .SH SEE ALSO
 .BR systemctl (1),
-.BR journalctl (1),
-.I /usr/share/doc/nodeward/
+.BR journalctl (1)
+.PP
+The manual is in the folder docs/ of https://github.com/nodeward/nodeward.
 `
 
 type manCmd struct{}
