@@ -18,7 +18,7 @@ const Usage = `usage: bootstrap.sh [flags] CLUSTER
 Configures this node and starts it. Each flag but the last also has a variable:
 its name in capitals, with "_" for "-".
 
-  --apiserver-endpoint URL        with --b64-cluster-ca, saves calling DescribeCluster
+  --apiserver-endpoint URL        with the CA, saves calling DescribeCluster
   --b64-cluster-ca BASE64
   --aws-api-retry-attempts N      variable: API_RETRY_ATTEMPTS
   --cluster-id ID                 of a local cluster on an Outpost

@@ -89,7 +89,7 @@ func (m *machine) program(path string) ([]file, error) {
 
 func open(target Target) (*machine, error) {
 	if info, err := os.Stat(target.Root); err != nil || !info.IsDir() {
-		return nil, errors.Join(fmt.Errorf("the root %q is not a folder", target.Root), err)
+		return nil, fmt.Errorf("there is no folder %s", target.Root)
 	}
 	m := &machine{Target: target}
 	return m, m.detect()

@@ -5,6 +5,9 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/nodeward/nodeward/agent/facts"
+	"github.com/nodeward/nodeward/agent/state"
 )
 
 func TestRoundTrip(t *testing.T) {
@@ -115,14 +118,16 @@ func TestAnUpgradeLeavesADisabledAgentSo(t *testing.T) {
 
 func TestGivingBackANodeTellsNodeadmOfTheCNIsCards(t *testing.T) {
 	const verdicts = "/etc/eks/nodeadm/udev-net-manager/i-1/"
-	node := tree{
-		"/var/lib/kubelet/kubeconfig":  "command: /usr/bin/nodeward\n",
-		"/var/lib/nodeward/state.json": `{"facts": {"instance": {"id": "i-1"}, "links": {"primary": {"mac": "a"}, "secondary": [{"mac": "b"}]}}}`,
-	}
+	node := tree{"/var/lib/kubelet/kubeconfig": "command: /usr/bin/nodeward\n"}
 	for _, card := range []string{"a", "b", "c"} {
 		node["/sys/bus/pci/devices/"+card+"/net/en"+card+"/address"], node["/sys/class/net/en"+card+"/address"] = card, card
 	}
 	i := newImage(t, eksImage, node)
+	store, err := state.Open(string(i))
+	check(t, err)
+	store.State.Facts.Instance.ID = "i-1"
+	store.State.Facts.Links = facts.Links{Primary: facts.Link{MAC: "a"}, Secondary: []facts.Link{{MAC: "b"}}}
+	check(t, store.Save())
 	i.install(t, Settings{Env: []string{"A=b"}})
 	check(t, Uninstall(t.Context(), i.target()))
 	i.want(t, tree{

@@ -2,7 +2,6 @@ package install
 
 import (
 	"context"
-	"encoding/json"
 	"os"
 	"slices"
 	"strings"
@@ -76,9 +75,8 @@ func (m *machine) keepNode() {
 		m.say("kubelet gets its tokens from %s, so that stays. So do kubelet's unit and config, and it starts at boot.", binary)
 		return
 	}
-	var stored state.State
-	_ = json.Unmarshal([]byte(m.text(state.Dir+"/state.json")), &stored) // Without it nodeadm decides for itself.
-	m.briefNodeadm(stored.Facts)
+	store, _ := state.Open(m.Root) // Without it nodeadm decides for itself.
+	m.briefNodeadm(store.State.Facts)
 	sweep := "# What a kubelet of the last boot needed.\nr! " + EnvironmentFile + "\nr! " + sweeper + "\n"
 	if m.FromPackage || !m.packaged {
 		sweep += "r! " + binary + "\n"

@@ -21,6 +21,11 @@ type bootstrapCmd struct {
 	Args []string `arg:"" optional:"" help:"The flags of bootstrap.sh, and the cluster's name."`
 }
 
+// Help is for the manual page.
+func (bootstrapCmd) Help() string {
+	return `/etc/eks/bootstrap.sh calls this. "nodeward bootstrap --help" lists the flags.`
+}
+
 func (c bootstrapCmd) Run(ctx context.Context) error {
 	options, err := bootstrap.Parse(c.Args, os.Getenv)
 	if errors.Is(err, bootstrap.ErrHelp) {

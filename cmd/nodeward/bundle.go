@@ -21,7 +21,7 @@ import (
 
 type bundleCmd struct {
 	Output  string `short:"o" placeholder:"FILE" help:"A new file, or - for standard output. Default: nodeward-HOST-TIME.tar.gz."`
-	MaxSize uint16 `default:"32" placeholder:"MIB" help:"The most that it may unpack to, in MiB. Journals keep their ends."`
+	MaxSize uint16 `default:"32" placeholder:"MIB" help:"The most that it may unpack to, in MiB. Default: 32. Journals keep their ends."`
 }
 
 func (bundleCmd) Help() string {

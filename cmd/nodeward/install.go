@@ -36,7 +36,7 @@ type installCmd struct {
 }
 
 func (installCmd) Help() string {
-	return `Puts this binary and its units in place, takes over from nodeadm, and enables the agent. The agent is started only where kubelet already runs, so an image stays clean, and a node keeps its pods.
+	return `The agent is enabled, but started only where kubelet already runs, so an image stays clean, and a node keeps its pods.
 
 Your AWS_*, S3_* and proxy variables go into /etc/nodeward/environment, which only root can read. Sources and variables from an earlier install stay, unless you give others.
 

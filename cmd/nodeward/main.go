@@ -4,6 +4,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -43,7 +44,7 @@ type cli struct {
 	Token     tokenCmd     `cmd:"" group:"Boot" help:"Print a token for the cluster, as kubelet's credential plugin."`
 
 	Install    installCmd    `cmd:"" group:"Set up" help:"Put the binary and units in place, and take over from nodeadm."`
-	Uninstall  uninstallCmd  `cmd:"" group:"Set up" help:"Give it all back, and leave the node running."`
+	Uninstall  uninstallCmd  `cmd:"" group:"Set up" help:"Undo install, and leave the node running."`
 	Completion completionCmd `cmd:"" group:"Set up" help:"Print a script that completes these commands in a shell."`
 	Version    versionCmd    `cmd:"" group:"Set up" help:"Print the release."`
 
@@ -60,6 +61,9 @@ func main() {
 	var root cli
 	parser := newParser(ctx, &root)
 	command, err := parser.Parse(arguments(os.Args[1:]))
+	if usage, ok := errors.AsType[*kong.ParseError](err); ok {
+		err = fmt.Errorf("%w\nsee \"%s --help\"", err, cmp.Or(usage.Context.Selected(), parser.Model.Node).FullPath())
+	}
 	parser.FatalIfErrorf(err)
 	if root.Development {
 		logLevel.Set(slog.LevelDebug)
@@ -83,8 +87,10 @@ func newParser(ctx context.Context, root *cli) *kong.Kong {
 // command, nodeadm's -d is --development; after init, it is --daemon.
 func arguments(args []string) []string {
 	switch {
-	case len(args) == 0 || len(args) == 1 && args[0] == "help":
+	case len(args) == 0:
 		return []string{"--help"}
+	case args[0] == "help":
+		return append(args[1:], "--help")
 	case args[0] == "--version":
 		return []string{"version"}
 	case args[0] == "-d":

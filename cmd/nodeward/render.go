@@ -27,7 +27,7 @@ func (renderCmd) Help() string {
 
 Example:
 
-    nodeward render --config-source user-data.mime --instance-type m5.large --out node/`
+    nodeward render user-data.mime --instance-type m5.large --out node/`
 }
 
 func (c renderCmd) Run(ctx context.Context) error {

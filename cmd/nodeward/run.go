@@ -25,6 +25,13 @@ type runCmd struct {
 	LogLevel     slog.Level `env:"NODEWARD_LOG_LEVEL" default:"info" placeholder:"LEVEL" help:"debug, info, warn or error."`
 }
 
+func (runCmd) Help() string {
+	return `This is for systemd. To start the agent, and follow what it does:
+
+    systemctl start nodeward
+    journalctl -fu nodeward`
+}
+
 func (c runCmd) Run(ctx context.Context) error {
 	if err := needRoot(); err != nil {
 		return err

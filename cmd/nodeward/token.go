@@ -10,7 +10,7 @@ import (
 
 type tokenCmd struct {
 	ClusterName string `required:"" placeholder:"NAME" help:"The cluster's name or, on an Outpost, its ID."`
-	Region      string `help:"The cluster's region. Default: the instance's."`
+	Region      string `placeholder:"REGION" help:"The cluster's region. Default: the instance's."`
 }
 
 func (tokenCmd) Help() string {

@@ -8,8 +8,7 @@ rule_files: [alerts.yaml]
 
 scrape_configs:
   - job_name: nodeward
-    kubernetes_sd_configs:
-      - role: node
+    kubernetes_sd_configs: [{role: node}]
     relabel_configs:
       # Discovery gives kubelet's address, and the Node's name as the instance.
       - source_labels: [__address__]

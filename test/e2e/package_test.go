@@ -97,8 +97,9 @@ func TestTakeOverFromNodeadm(t *testing.T) {
 		n.Expect(t, "systemctl is-system-running --wait >/dev/null || true; systemctl is-active between after", "active\nactive")
 	}
 	booted()
+	// logind's drop-in is among kubelet's config, which stays.
 	const snapshot = `cd /; find usr/bin/node* etc/eks/bootstrap.sh* etc/systemd etc/tmpfiles.d usr/lib/systemd usr/lib/modules-load.d \
-		! -type d -printf '%p %M %s %T@ %l\n' | sort`
+		! -type d ! -path '*/logind.conf.d/*' -printf '%p %M %s %T@ %l.\n' | sort`
 	original := n.Run(t, snapshot)
 	n.Run(t, "ctr -n k8s.io images import --local /etc/eks/pause.tar") // The AMI has it imported.
 	daemons, pod := n.Undisturbed(t, "containerd", "kubelet"), n.RunPod(t)
