@@ -57,7 +57,10 @@ func Run(ctx context.Context, options agent.Options, manager *systemd.Client, ru
 		defer stop()
 		err = api.Serve(ctx, listener, s.agent)
 	})
-	s.watchers.Go(func() { shrink(ctx) })
+	s.watchers.Go(func() {
+		readAhead("containerd", "kubelet")
+		shrink(ctx)
+	})
 	s.agent.Run(ctx)
 	s.Notify(daemon.SdNotifyStopping)
 	s.watchers.Wait()
