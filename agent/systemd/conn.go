@@ -8,7 +8,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"sync"
+	"time"
 
 	sd "github.com/coreos/go-systemd/v22/dbus"
 	"github.com/godbus/dbus/v5"
@@ -17,6 +19,8 @@ import (
 // ErrAway says that systemd could not be asked, as while it re-executes. That says
 // nothing of any unit.
 var ErrAway = errors.New("systemd is away")
+
+const greetingTimeout = 10 * time.Second
 
 // Client connects on first use, and again when systemd has been re-executed.
 type Client struct {
@@ -42,18 +46,14 @@ func (c *Client) connect() (*session, error) {
 		return c.current, nil
 	}
 	ctx, end := context.WithCancel(context.Background())
-	conn, err := sd.NewConnection(func() (*dbus.Conn, error) { return dial(ctx, end) })
+	// go-systemd dials twice. Once will do, and halves what systemd has to send.
+	conn, err := sd.NewConnection(sync.OnceValues(func() (*dbus.Conn, error) { return c.dial(ctx, end) }))
 	if err != nil {
 		end()
 		return nil, fmt.Errorf("%w: %w", ErrAway, err)
 	}
 	c.current = &session{conn, ctx, end}
-	if c.Changed != nil {
-		// systemd sends its signals to every private connection, unasked.
-		updates, overflows := make(chan *sd.PropertiesUpdate, 256), make(chan error, 1)
-		conn.SetPropertiesSubscriber(updates, overflows)
-		go c.forward(ctx, updates, overflows)
-	}
+	context.AfterFunc(ctx, func() { c.changed("") })
 	return c.current, nil
 }
 
@@ -65,29 +65,27 @@ func away(err error) error {
 	return fmt.Errorf("%w: %w", ErrAway, err)
 }
 
-func dial(ctx context.Context, lost func()) (*dbus.Conn, error) {
-	conn, err := dbus.Dial("unix:path=/run/systemd/private", dbus.WithContext(ctx))
+func (c *Client) dial(ctx context.Context, lost func()) (*dbus.Conn, error) {
+	socket, err := new(net.Dialer).DialContext(ctx, "unix", "/run/systemd/private")
 	if err != nil {
 		return nil, err
 	}
+	conn, err := dbus.NewConn(newSieve(socket, c.changed), dbus.WithContext(ctx))
+	if err != nil {
+		return nil, errors.Join(err, socket.Close())
+	}
+	// The kernel takes the connection even while systemd is not there to answer.
+	_ = socket.SetDeadline(time.Now().Add(greetingTimeout))
 	if err := conn.Auth([]dbus.Auth{dbus.AuthExternal("0")}); err != nil {
 		return nil, err
 	}
 	context.AfterFunc(conn.Context(), lost)
-	return conn, nil
+	return conn, socket.SetDeadline(time.Time{})
 }
 
-func (c *Client) forward(ctx context.Context, updates <-chan *sd.PropertiesUpdate, overflows <-chan error) {
-	for {
-		select {
-		case update := <-updates:
-			c.Changed(update.UnitName)
-		case <-overflows:
-			c.Changed("")
-		case <-ctx.Done():
-			c.Changed("")
-			return
-		}
+func (c *Client) changed(unit string) {
+	if c.Changed != nil {
+		c.Changed(unit)
 	}
 }
 
