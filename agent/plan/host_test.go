@@ -49,8 +49,8 @@ instance:
 		"/etc/systemd/system/service.d/environment.conf":            "[Service]\nEnvironmentFile=-/etc/nodeward/environment.d/default\n",
 		"/etc/systemd/system/kubelet.service.d/environment.conf":    "[Service]\nEnvironment=\"HTTPS_PROXY=http://open:3128\"\n",
 		"/etc/systemd/system/containerd.service.d/environment.conf": "[Service]\nEnvironment=\"A=b\"\nEnvironmentFile=-/etc/nodeward/environment.d/containerd.service\n",
-		"/etc/nodeward/environment.d/default":                         secret,
-		"/etc/nodeward/environment.d/containerd.service":              secret,
+		"/etc/nodeward/environment.d/default":                       secret,
+		"/etc/nodeward/environment.d/containerd.service":            secret,
 	} {
 		equal(t, path, p.text(path), want)
 		equal(t, path+" is private", p.file(path).Mode == 0o600, want == secret)
