@@ -41,7 +41,7 @@ its name in capitals, with "_" for "-".
 `
 
 // ErrHelp is what Parse returns for -h and --help.
-var ErrHelp = errors.New(Usage)
+var ErrHelp = errors.New("help was asked for")
 
 // Options is a parsed command line.
 type Options struct {

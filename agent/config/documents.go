@@ -79,11 +79,12 @@ func (l *loader) readPart(text []byte, start shape.Place) {
 			l.add(p, false)
 		}
 		l.result.Documents = true
-		if spec != nil && spec.Fields == nil {
+		switch {
+		case spec != nil && spec.Fields == nil:
 			l.cannotRead(spec.Place, "spec", "is not a mapping, so nothing in it is read", "")
-		} else if k.name == NodeKind {
+		case k.name == NodeKind:
 			l.node = shape.Merge(k.spec, l.node, spec)
-		} else {
+		default:
 			l.dropNestedSources(spec)
 			l.agent = shape.Merge(k.spec, l.agent, spec)
 		}

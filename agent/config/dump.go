@@ -29,7 +29,7 @@ type document struct {
 
 func dump(c Config, separator string, encode func(document) ([]byte, error)) ([]byte, error) {
 	c = c.Clone()
-	flags := append(c.Node.Kubelet.Flags, takeNodeFlags(&c.Agent.Node)...)
+	flags := slices.Concat(c.Node.Kubelet.Flags, takeNodeFlags(&c.Agent.Node))
 	for i, flag := range flags {
 		flags[i] = kubeletrules.Quote(flag)
 	}

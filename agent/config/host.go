@@ -12,7 +12,7 @@ import (
 func (l *loader) checkHost(h *Host, v *shape.Value) {
 	for name, value := range h.Sysctls {
 		h.Sysctls[name] = strings.TrimSpace(value)
-		message := ""
+		var message string
 		switch {
 		case !isWord(name, "-._/") || !strings.ContainsAny(name, "./") || strings.Contains(strings.ReplaceAll(name, "/", ".")+".", ".."):
 			message = "is not a sysctl's name, such as net.core.somaxconn"

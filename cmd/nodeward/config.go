@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"slices"
 
 	"github.com/nodeward/nodeward/agent/cloud"
 	"github.com/nodeward/nodeward/agent/config"
@@ -30,7 +31,7 @@ type configInput struct {
 // read returns the layers of the named sources. With none it takes this node's,
 // and then its release of kubelet too.
 func (in *configInput) read(ctx context.Context) (layers []config.Layer, err error) {
-	aws, uris := cloud.New(""), append(in.ConfigSource, in.Files...)
+	aws, uris := cloud.New(""), slices.Concat(in.ConfigSource, in.Files)
 	if len(uris) == 0 {
 		store, _ := state.Open("") // Only root can read it.
 		in.KubeletVersion = cmp.Or(in.KubeletVersion, store.State.Facts.Host.Kubelet)

@@ -12,11 +12,12 @@ import (
 func (s *settings) checkClashes() {
 	high, low := s.get("imageGCHighThresholdPercent"), s.get("imageGCLowThresholdPercent")
 	if h, l := high.number(85), low.number(80); l >= h {
-		if high.text == "" {
+		switch {
+		case high.text == "":
 			s.refuse(low, fmt.Sprintf("is %d, but must be below imageGCHighThresholdPercent, whose default is %d", l, h), "raise that too")
-		} else if low.text == "" {
+		case low.text == "":
 			s.refuse(high, fmt.Sprintf("is %d, but must be above imageGCLowThresholdPercent, whose default is %d", h, l), "lower that too")
-		} else {
+		default:
 			s.refuse(high, fmt.Sprintf("is %d, but must be above imageGCLowThresholdPercent, which is %d", h, l), "")
 		}
 	}

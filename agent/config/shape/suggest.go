@@ -66,7 +66,7 @@ func distance(a, candidate string, limit int) int {
 	}
 	for i := range len(a) {
 		row[0] = i + 1
-		for j := range len(b) {
+		for j := range b {
 			change := above[j]
 			if a[i] != b[j] {
 				change++

@@ -62,7 +62,7 @@ func cutValue(text string) (value, rest string) {
 			quote = 0
 		case c == '\\' && quote != '\'' && i+1 < len(text):
 			i++
-			if quote == '"' && !strings.Contains("\"\\`$\n", text[i:i+1]) {
+			if quote == '"' && strings.IndexByte("\"\\`$\n", text[i]) < 0 {
 				out = append(out, c)
 			}
 			if text[i] != '\n' {
