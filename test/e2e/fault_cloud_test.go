@@ -62,10 +62,10 @@ func TestFaultBadReplies(t *testing.T) {
 			remote, cloud, dice := remoteConfig{name}, bed.Shared(t).Cloud, faultDice(t)
 			remote.put(cloud, "first")
 
-			// At boot, each request fails more often than the SDK tries it.
+			// At boot each request fails: in the full form, more often than the SDK tries it.
 			v := bootVictim(t, bed.Container, remote.option(), bed.BeforeBoot(func(n *bed.Node) {
 				for _, op := range bootRequests {
-					times := 4 + dice.IntN(3)
+					times := faultCount(1, 4+dice.IntN(3))
 					if fault.Stall {
 						times = 2 // Each costs a timeout.
 					}

@@ -26,6 +26,10 @@ func TestFaultPowerCuts(t *testing.T) {
 			return v.converged(t)
 		})
 		if !tripped {
+			t.Logf("converged on edition %d", v.edition)
+			if v.pod.Pod == nil {
+				v.runPod(t)
+			}
 			v.kubelet = fmt.Sprintf("kubelet: {config: {maxPods: %d}}", 20+v.edition/3)
 			v.change(t)
 			v.Run(t, "sync "+editionPath+" /etc/eks/nodeadm.d")
@@ -37,9 +41,9 @@ func TestFaultPowerCuts(t *testing.T) {
 		v.Start(t)
 	}
 	v.Run(t, "rm "+tripDropIn+"; systemctl daemon-reload; systemctl restart nodeward")
-	v.wantConverged(t)
 	v.WaitReady(t)
-	v.runPod(t)
+	v.pod.WaitRunning(t)
+	v.wantConverged(t)
 	v.wantNoWreckage(t)
 	v.Expect(t, "cat /var/lib/nodeward/originals/etc/taken", "original")
 }
