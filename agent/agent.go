@@ -128,6 +128,7 @@ func (a *Agent) step() {
 		a.checkHealth()
 		a.judge()
 		a.tellCluster()
+		a.readTags()
 	}
 	a.save()
 	a.publish()

@@ -70,12 +70,12 @@ func (a *Agent) followScripts() {
 
 // rereadMachine has all read again that a script may have changed.
 func (a *Agent) rereadMachine() {
-	a.rereadLocalSources()
-	for _, f := range a.feeds {
-		if f.poked {
-			f.poke() // Whoever was writing has finished.
+	for uri, f := range a.feeds {
+		if _, local := source.Path(uri); local {
+			f.poke() // With no lull: whoever was writing has finished.
 		}
 	}
+	a.again()
 	if a.host.poke(); !a.store.Boot.Live && !a.resumed {
 		a.instance.poke() // An interface that a script attached is the instance's own.
 	}
@@ -122,7 +122,7 @@ func (a *Agent) holding(phase resource.Phase) string {
 		return "reloading systemd"
 	case boot.Live:
 		return ""
-	case !boot.ScriptsDone && !boot.Released:
+	case !boot.ScriptsDone && (!boot.Released || boot.KubeletHeld && phase == resource.Join):
 		return forScripts
 	case !a.inputsRead() || a.store.State.Trial != nil && a.store.State.Trial.Error == "" && a.proposal != a.accepted:
 		// What is being tried is not what the sources say, which may hold a taint.
@@ -149,7 +149,7 @@ func (a *Agent) inputsRead() bool {
 
 // wanted reports whether a daemon is among those that this run is to start.
 func (a *Agent) wanted(daemon string) bool {
-	return a.only == nil || len(a.only.Daemons) == 0 || slices.Contains(a.only.Daemons, daemon)
+	return a.only == nil || a.only.Runs(daemon)
 }
 
 // followWarmPool asks until the instance is bound for service.

@@ -178,3 +178,25 @@ func TestAnUpgradeRestartsNothing(t *testing.T) {
 		n.want(api.Ready, "Pending:[]")
 	})
 }
+
+func TestABootThatNeverComesUpGoesBack(t *testing.T) {
+	for name, content := range map[string]string{
+		"kubelet never answers": maxPods(12),
+		"a volume is missing":   agentConfig("host: {volumes: [{device: /dev/xvdi, path: /var/lib/containerd}]}"),
+		"a secret is far away":  agentConfig("host: {files: [{path: /etc/token, mode: '0600', content: {ssm: /token}}]}"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, func(n *node) {
+				n.write(dropIn, maxPods(20))
+				n.boot()
+				n.stop()
+				n.write(dropIn, content)
+				n.cloud.Inject(fakecloud.Fault{Op: "ssm:", Status: 500})
+				n.boot()
+				n.wait(5 * time.Minute)
+				n.want(api.Degraded, "Generation:1", "rolled back")
+				n.wantLoaded(resource.Kubelet, `"maxPods": 20`)
+			})
+		})
+	}
+}

@@ -31,7 +31,7 @@ type changeState struct {
 	// proposal is nil when it must be made again. Once it is accepted, it is the target.
 	proposal *proposal
 	accepted *proposal
-	// delayed is a change that is yet to begin, and has been since delayedSince.
+	// delayed is a change that is yet to begin, and could have since delayedSince.
 	delayed      *api.Change
 	delayedSince time.Time
 	// urgent says that someone is waiting for the change.
@@ -93,6 +93,7 @@ func (a *Agent) consider() {
 	case p == nil && (a.awaitedTask == nil || !a.failedFor(a.awaitedTask, outageGrace)):
 	case p != nil && a.scriptsMayConfigure():
 	case p == nil || p.refusal != nil || a.isRejected(p):
+		a.delayedSince = time.Time{} // The correction is spread anew.
 		if a.target == nil || s.Trial != nil && s.Trial.Error == "" {
 			if a.runLastGood() {
 				s.Trial, a.unsaved = nil, true
@@ -109,7 +110,12 @@ func (a *Agent) consider() {
 
 func (a *Agent) isRejected(p *proposal) bool {
 	r := a.store.State.Rejected
-	return r != nil && r.Digest == p.digest && (r.Retry.IsZero() || !a.reached(r.Retry))
+	if r == nil || r.Digest != p.digest {
+		return false
+	}
+	// A rollback can lead back to what an earlier one set aside.
+	backInEffect := a.target != nil && len(p.pending) == 0 && a.isRunning(p)
+	return !backInEffect && (r.Retry.IsZero() || !a.reached(r.Retry))
 }
 
 // isRunning reports whether p asks for no change. At boot that makes it the target.
@@ -147,7 +153,7 @@ func (a *Agent) delay(p *proposal) *api.Change {
 	change := &api.Change{Cause: p.cause}
 	switch turn := a.delayedSince.Add(Spread(a.facts.Instance.ID, p.target.Config)); {
 	case len(p.plan.Waiting) > 0:
-		change.Stage = a.waitingFor(p.plan.Waiting)
+		change.Stage, a.delayedSince = a.waitingFor(p.plan.Waiting), time.Time{}
 	case a.target == nil:
 		return nil
 	case a.paused():

@@ -77,11 +77,6 @@ func (a *Agent) tellCluster() {
 		a.Machine.Node, a.rewatch = a.cluster, true
 		a.again()
 	}
-	if a.candidate != nil && len(a.candidate.Faults.Fatal()) == 0 {
-		a.followTags(a.candidate.Config)
-	} else if a.candidate != nil || a.awaitedTask != &a.tagTask {
-		a.followTags(a.target.Config)
-	}
 	a.followLifecycle()
 	a.sendEvents()
 }

@@ -3,6 +3,7 @@ package agent
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodeward/nodeward/agent/apply"
@@ -72,7 +73,8 @@ func (a *Agent) converge() {
 	if a.store.Boot.Live {
 		a.save() // A restart that is not on record would not be watched after a crash.
 	}
-	a.wake(a.runner.Advance(a.now, a.paused(), a.allowed))
+	// A boot goes on through a pause, or the daemons would start without their disks.
+	a.wake(a.runner.Advance(a.now, a.paused() && a.store.Boot.Live, a.allowed))
 	a.overlap()
 }
 
@@ -111,7 +113,12 @@ func (a *Agent) rescan() {
 	a.files.Touch()
 	a.store.Distrust()
 	a.runner.Touch(func(resource.ID) bool { return true })
-	a.rereadLocalSources()
+	for uri, f := range a.feeds {
+		if _, local := source.Path(uri); local {
+			f.after(0) // Not a poke: nothing is known to have changed, so a boot is not held for it.
+		}
+	}
+	a.again()
 	for _, u := range a.units {
 		u.known = false
 	}
@@ -123,20 +130,14 @@ func (a *Agent) rescan() {
 	}
 }
 
-func (a *Agent) rereadLocalSources() {
-	for uri, f := range a.feeds {
-		if _, local := source.Path(uri); local && !f.poked {
-			f.poke()
-		}
-	}
-	a.again()
-}
-
 // allowed reports whether the boot has come far enough for a resource.
 func (a *Agent) allowed(r resource.Resource) bool {
-	if d, is := r.(resource.Daemon); is && (a.paused() && a.runner.Outcome(d.ID()).Done ||
-		a.store.Boot.Started[d.Name] == "" && a.files.Unwritten(d.Name) != nil || !a.wanted(d.Name)) {
-		return false
+	if d, is := r.(resource.Daemon); is {
+		// A pause keeps a daemon from being acted on, not from being looked at.
+		held := a.paused() && a.runner.Outcome(d.ID()).Done && (d.Start || a.unit(d.Name).Load == "masked")
+		if held || a.store.Boot.Started[d.Name] == "" && a.files.Unwritten(d.Name) != nil || !a.wanted(d.Name) {
+			return false
+		}
 	}
 	return a.holding(r.When().Phase) == ""
 }
@@ -154,3 +155,13 @@ func (a *Agent) findings() []apply.Finding {
 func (a *Agent) working() []resource.ID {
 	return slices.DeleteFunc(a.runner.Working(), func(id resource.ID) bool { return id == resource.NodeLabelsID })
 }
+
+// isUsers reports whether a resource runs the user's own program: a hook, or a unit
+// other than the daemons. It may take any time, and may itself wait for the agent.
+func isUsers(id resource.ID) bool {
+	kind, name, _ := strings.Cut(string(id), ":")
+	return kind == "hook" || kind == "restart" || kind == "unit" && !slices.Contains(daemons, name)
+}
+
+// lingers reports whether a program of the user's has yet to end its first run or start.
+func (a *Agent) lingers(id resource.ID) bool { return isUsers(id) && !a.runner.Outcome(id).Done }

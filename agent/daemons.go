@@ -51,7 +51,11 @@ func (a *Agent) ended(r resource.Resource, err error) {
 			u.known = false // Its event may not have come yet.
 			u, a.unsaved = a.unit(d.Name), true
 		}
-		boot.Started[d.Name], boot.Live = u.Invocation, boot.Live || d.Name == resource.Kubelet
+		if boot.Started[d.Name] = u.Invocation; d.Name == resource.Kubelet && !boot.Live {
+			if boot.Live = true; a.proposal != a.accepted {
+				a.candidate = nil // What the boot left out was planned for an empty node.
+			}
+		}
 		if boot.Live && a.store.State.Taints == nil {
 			a.store.State.Taints = new(taints(a.target.Config))
 		}

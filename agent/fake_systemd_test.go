@@ -20,8 +20,12 @@ import (
 const (
 	killsKubelet      = `"maxPods": 13`
 	killsKubeletLater = `"maxPods": 14`
+	hangsKubelet      = `"maxPods": 12`
 	killsCRI          = "max_concurrent_downloads = 13"
 )
+
+// stuckUnit never finishes starting, as if ordered after something that waits for the agent.
+const stuckUnit = "stuck.service"
 
 // reads are the files that the imitation daemons load when they start.
 var reads = map[string][]string{
@@ -78,7 +82,7 @@ func (m *manager) start(unit string) {
 		content, _ := os.ReadFile(filepath.Join(m.root, path))
 		r.loaded += string(content)
 	}
-	m.units[unit] = r
+	m.units[unit], r.frozen = r, strings.Contains(r.loaded, hangsKubelet)
 	if strings.Contains(r.loaded, killsKubelet) {
 		m.later(100*time.Millisecond, unit, r, m.crash)
 	} else if strings.Contains(r.loaded, killsKubeletLater) {
@@ -114,6 +118,9 @@ func (m *manager) State(ctx context.Context, unit string) (state systemd.State, 
 }
 
 func (m *manager) Restart(ctx context.Context, unit string) error {
+	if unit == stuckUnit {
+		<-ctx.Done()
+	}
 	if ctx.Err() == nil {
 		m.with(func() { m.asked[unit]++; m.start(unit) })
 	}

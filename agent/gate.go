@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodeward/nodeward/agent/api"
 	"github.com/nodeward/nodeward/agent/resource"
 	"github.com/nodeward/nodeward/agent/source"
 )
@@ -16,6 +17,8 @@ const (
 	settleTime = 15 * time.Second
 	// gateTime is how long anything but a dead daemon may fail before the change does.
 	gateTime = 45 * time.Second
+	// stallTime is how long a boot may fail for any other reason.
+	stallTime = 2 * time.Minute
 	// trialTime bounds a change whose resources never end.
 	trialTime = 15 * time.Minute
 )
@@ -59,12 +62,34 @@ func (a *Agent) judgeBoot() (ended bool, failure error) {
 	for _, name := range daemons {
 		outcome := a.runner.Outcome(resource.UnitID(name))
 		if len(a.plan.Waiting) > 0 || outcome.Busy || outcome.Err != nil && !resource.IsBroken(outcome.Err) {
-			return false, nil
+			return a.judgeStall(errors.Is(outcome.Err, resource.ErrStopped))
 		} else if outcome.Err != nil {
 			return true, outcome.Err
 		}
 	}
 	return true, nil
+}
+
+// judgeStall fails a boot that has long had a daemon that does not answer, or
+// cannot have what it needs: a hook's success, a volume, a lookup.
+func (a *Agent) judgeStall(stopped bool) (ended bool, failure error) {
+	state, reason := a.verdict()
+	failing := state == api.Failed || len(a.plan.Waiting) > 0 && a.lookups.err != nil
+	if failing && !stopped && !a.paused() && a.holding(resource.Run) == "" {
+		failure = errors.New(reason)
+	}
+	return a.hasFailedFor(failure, stallTime), failure
+}
+
+// hasFailedFor takes note of how the change stands, and reports whether it has been failing for d.
+func (a *Agent) hasFailedFor(failure error, d time.Duration) bool {
+	g := &a.gate
+	if failure == nil {
+		g.failing = time.Time{}
+	} else if g.failing.IsZero() {
+		g.failing = a.now
+	}
+	return failure != nil && a.reached(g.failing.Add(d))
 }
 
 func (a *Agent) judgeLive() (ended bool, failure error) {
@@ -83,16 +108,12 @@ func (a *Agent) judgeLive() (ended bool, failure error) {
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(failures))) {
 		failure = failures[name]
 	}
-	if failure == nil {
-		g.failing = time.Time{}
-	} else if g.failing.IsZero() {
-		g.failing = a.now
-	}
-	if failure != nil && a.reached(g.failing.Add(gateTime)) {
+	if a.hasFailedFor(failure, gateTime) {
 		return true, failure
 	}
+	working := slices.DeleteFunc(a.working(), func(id resource.ID) bool { return a.lingers(id) && slices.Contains(trial.Excused, string(id)) })
 	if g.applied.IsZero() {
-		if working := append(a.working(), a.unrestarted()...); len(working) > 0 || !a.reloaded() {
+		if working = append(working, a.unrestarted()...); len(working) > 0 || !a.reloaded() {
 			return a.reached(g.began.Add(trialTime)), fmt.Errorf("%v had not ended after %v", working, trialTime)
 		}
 		g.applied, g.runs = a.now, a.runs()
@@ -104,7 +125,7 @@ func (a *Agent) judgeLive() (ended bool, failure error) {
 		g.checking = true
 		a.checkAgain()
 	}
-	if failure != nil || !a.healthKnown() || len(a.working()) > 0 {
+	if failure != nil || !a.healthKnown() || len(working) > 0 {
 		return a.reached(g.began.Add(trialTime)), fmt.Errorf("the node's health was not known after %v", trialTime)
 	}
 	// A daemon that systemd brought back at once may never have been seen dead.

@@ -27,7 +27,7 @@ func (a *Agent) Once(ctx context.Context, r api.Init) (message string, err error
 
 // Init implements api.Agent.
 func (a *Agent) Init(ctx context.Context, r api.Init) (string, error) {
-	return a.ask(ctx, func() error {
+	return a.serve(ctx, &request{patient: true, begin: func() error {
 		boot := &a.store.Boot
 		if a.Resident == nil {
 			a.only = &r
@@ -39,9 +39,9 @@ func (a *Agent) Init(ctx context.Context, r api.Init) (string, error) {
 			a.files.AdoptAll()
 		}
 		if !r.SkipRun {
-			boot.Released = true
+			boot.Released, boot.KubeletHeld = true, !r.Runs(resource.Kubelet) && (boot.KubeletHeld || !boot.Released)
 			for _, name := range daemons {
-				if a.unit(name).Stopped() && (len(r.Daemons) == 0 || slices.Contains(r.Daemons, name)) {
+				if a.unit(name).Stopped() && r.Runs(name) {
 					delete(boot.Started, name)
 				}
 			}
@@ -51,7 +51,7 @@ func (a *Agent) Init(ctx context.Context, r api.Init) (string, error) {
 			a.rescan()
 		}
 		return nil
-	}, func() (bool, string, error) { return a.initOutcome(r) })
+	}, outcome: func() (bool, string, error) { return a.initOutcome(r) }})
 }
 
 func (a *Agent) initOutcome(r api.Init) (done bool, message string, err error) {
@@ -63,13 +63,15 @@ func (a *Agent) initOutcome(r api.Init) (done bool, message string, err error) {
 		return true, "", err
 	}
 	const written = "the files are written"
-	working := slices.ContainsFunc(a.working(), func(id resource.ID) bool { return id.Kind() != "hook" || a.Resident == nil })
+	working := slices.ContainsFunc(a.working(), func(id resource.ID) bool { return !isUsers(id) || a.Resident == nil })
 	switch {
 	case r.SkipRun:
 		return !working, written, nil
 	case !a.store.Boot.ScriptsDone && !a.unit("basic.target").Running() && a.Resident != nil:
 		// The caller is a boothook, and the daemons' units are ordered after it.
 		return true, written + "; the daemons start when the boot has come that far", nil
+	case status.Reason == forScripts && !r.Runs(resource.Kubelet):
+		return !working, "containerd serves; kubelet starts when the boot scripts have ended", nil
 	case status.Reason == forWarmPool:
 		return !working, written + "; kubelet starts when the instance leaves its warm pool", nil
 	case status.State == api.Failed:

@@ -155,3 +155,29 @@ func TestAtRest(t *testing.T) {
 		}
 	})
 }
+
+func TestASharedChangeIsSpreadFromWhenItCouldBegin(t *testing.T) {
+	for name, obstacle := range map[string]string{
+		"a refused change": nodeConfig("kubelet: {cofnig: {}}"),
+		"an SSM outage":    maxPods(40) + agentConfig("host: {files: [{path: /etc/token, mode: '0600', content: {ssm: /token}}]}"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, func(n *node) {
+				publish := func(content string, wait time.Duration) {
+					n.cloud.Update(func() { n.cloud.Objects["b/pool.yaml"] = []byte(content) })
+					n.wait(wait)
+				}
+				publish(maxPods(20), 0)
+				n.cloud.Inject(fakecloud.Fault{Op: "ssm:", Status: 500})
+				n.write(dropIn, agentConfig("sources: ['s3://b/pool.yaml'], restarts: {spread: 15m}"))
+				n.boot()
+				publish(maxPods(30), 2*time.Minute)
+				n.want(api.Ready, "turn")
+				publish(obstacle, time.Until(n.status().Change.At)+time.Minute)
+				publish(maxPods(40), 2*time.Minute)
+				n.wantRestarts(0, 0)
+				n.want(api.Ready, "turn")
+			})
+		})
+	}
+}

@@ -82,7 +82,7 @@ func (a *Agent) propose(c *candidate, lookups facts.Lookups) *proposal {
 	if len(changed) == 0 {
 		p.cause = "the instance or its software"
 	}
-	p.digest = digest(state.Target{Config: c.Config, Lookups: facts.Lookups{Secrets: lookups.Secrets}})
+	p.digest = askedFor(c.Config, lookups)
 
 	// Strict for people, forgiving at boot.
 	strict := a.store.Boot.Live && a.store.Boot.ScriptsDone && good.Number != 0
@@ -110,6 +110,11 @@ func (a *Agent) build(target state.Target) (resource.Plan, error) {
 	f := a.facts
 	f.Lookups = target.Lookups
 	return plan.Build(target.Config, f)
+}
+
+// askedFor identifies a config with its secrets, whatever else was looked up for it.
+func askedFor(cfg config.Config, lookups facts.Lookups) string {
+	return digest(state.Target{Config: cfg, Lookups: facts.Lookups{Secrets: lookups.Secrets}})
 }
 
 // digest identifies a target by what would be stored of it.

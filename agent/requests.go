@@ -15,6 +15,9 @@ type request struct {
 	// outcome runs at the end of each step from then on, until it is done.
 	outcome func() (done bool, message string, err error)
 
+	// patient says that it waits however long the instance takes to be identified.
+	patient bool
+
 	begun bool
 	reply chan reply
 }
@@ -26,7 +29,11 @@ type reply struct {
 
 // ask has the loop serve a request. With no outcome, begin is all there is to it.
 func (a *Agent) ask(ctx context.Context, begin func() error, outcome func() (bool, string, error)) (string, error) {
-	r := &request{ctx: ctx, begin: begin, outcome: outcome, reply: make(chan reply, 1)}
+	return a.serve(ctx, &request{begin: begin, outcome: outcome})
+}
+
+func (a *Agent) serve(ctx context.Context, r *request) (string, error) {
+	r.ctx, r.reply = ctx, make(chan reply, 1)
 	a.inbox.put(func(e *events) { e.requests = append(e.requests, r) })
 	select {
 	case reply := <-r.reply:
@@ -57,6 +64,10 @@ func (a *Agent) answerRequests() {
 	// An outcome read before a step that is already due would be of work not yet begun.
 	settled := a.next.After(a.now)
 	a.requests = slices.DeleteFunc(a.requests, func(r *request) bool {
+		if !r.begun && !r.patient && a.reached(a.started.Add(2*outageGrace)) {
+			r.reply <- reply{err: errors.New("the node is " + summary(a.status.Load()))}
+			return true
+		}
 		if r.ctx.Err() != nil || !r.begun || !settled {
 			return r.ctx.Err() != nil
 		}

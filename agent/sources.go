@@ -29,8 +29,8 @@ type sourceState struct {
 	tagTask   task
 	// tags is nil while they are unknown.
 	tags map[string]string
-	// tagConfig is the part of config that says which tags matter.
-	tagConfig *config.Tags
+	// tagConfig is the config that says which tags matter.
+	tagConfig config.Config
 }
 
 // A feed is one source, and what it held when it was last read.

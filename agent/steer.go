@@ -38,7 +38,7 @@ func (a *Agent) Reconcile(ctx context.Context, r api.Reconcile) (string, error) 
 		return nil
 	}, func() (bool, string, error) {
 		done, err := a.changeOutcome()
-		if !done || a.tagPoller != nil && !a.tagTask.fresh || len(a.runner.Working()) > 0 {
+		if !done || a.tagPoller != nil && !a.tagTask.fresh || len(slices.DeleteFunc(a.runner.Working(), a.lingers)) > 0 {
 			return false, "", nil
 		}
 		for _, f := range a.feeds {
@@ -110,14 +110,11 @@ func (a *Agent) Rollback(ctx context.Context, r api.Rollback) (string, error) {
 			return err
 		}
 		before, number = s.Current, s.NextNumber()
-		rejected := s.Rejected
+		rejected := a.setAside()
 		if a.begin(p); p.refusal != nil {
 			return p.refusal
 		}
-		if s.Rejected = rejected; rejected == nil && a.proposal != nil {
-			s.Rejected = &state.Rejection{Digest: a.proposal.digest, Cause: s.Generation(before).Cause, Error: "by `nodeward rollback`", Time: a.now}
-		}
-		a.proposal = nil
+		s.Rejected, a.proposal = rejected, nil
 		return nil
 	}, func() (bool, string, error) {
 		if failure := s.Generation(number).Error; failure != "" {
@@ -125,6 +122,21 @@ func (a *Agent) Rollback(ctx context.Context, r api.Rollback) (string, error) {
 		}
 		return s.Current == number, a.outcomeSince(before), nil
 	})
+}
+
+// setAside returns a rejection, for good, of what the sources say. While they are
+// being read, that is what they said last.
+func (a *Agent) setAside() *state.Rejection {
+	s := &a.store.State
+	r := state.Rejection{Digest: askedFor(a.target.Config, a.target.Lookups), Cause: s.Generation(s.Current).Cause, Error: "by `nodeward rollback`", Time: a.now}
+	if a.proposal != nil {
+		r.Digest = a.proposal.digest
+	}
+	if s.Rejected != nil && (a.proposal == nil || s.Rejected.Digest == r.Digest) {
+		r = *s.Rejected
+		r.Retry = time.Time{}
+	}
+	return &r
 }
 
 func (a *Agent) proposeEarlier(number int) (*proposal, error) {

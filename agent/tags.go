@@ -9,15 +9,28 @@ import (
 	"github.com/nodeward/nodeward/agent/source"
 )
 
+// readTags keeps the tags current once they matter: for a profile, or for the Node's labels.
+func (a *Agent) readTags() {
+	switch {
+	case a.cluster == nil && a.tagPoller == nil:
+	case a.candidate != nil && len(a.candidate.Faults.Fatal()) == 0:
+		a.followTags(a.candidate.Config)
+	case a.target != nil && (a.candidate != nil || a.awaitedTask != &a.tagTask):
+		a.followTags(a.target.Config)
+	default:
+		a.followTags(a.tagConfig)
+	}
+}
+
 // followTags polls the tags that cfg has a use for.
 func (a *Agent) followTags(cfg config.Config) {
 	if a.tagPoller == nil {
 		a.tagPoller = source.NewTags(a.Cloud, a.store.State.Tags)
 	}
-	if !reflect.DeepEqual(a.tagConfig, cfg.Agent.Tags) {
-		a.tagConfig = cfg.Agent.Tags
+	if !reflect.DeepEqual(a.tagConfig.Agent.Tags, cfg.Agent.Tags) {
 		a.tagTask.poke()
 	}
+	a.tagConfig = cfg
 	poller := a.tagPoller
 	a.run(&a.tagTask, faraway, func(ctx context.Context) (func(), error) {
 		tags, next, err := poller.Poll(ctx, cfg)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/kube"
+	"github.com/nodeward/nodeward/agent/resource"
 	"github.com/nodeward/nodeward/agent/resource/format"
 	"github.com/nodeward/nodeward/agent/state"
 )
@@ -32,6 +33,11 @@ func (a *Agent) begin(p *proposal) {
 	a.store.SetTarget(trial.Number, p.target)
 	if s.Trial = trial; trial.Live {
 		trial.Excused = slices.Sorted(maps.Keys(a.failures()))
+		for _, id := range a.working() {
+			if a.lingers(id) {
+				trial.Excused = append(trial.Excused, string(id))
+			}
+		}
 		if err := a.store.Save(); err != nil { // A boot is worth the risk of going without a way back. A change is not.
 			s.Trial, a.unsaved, p.refusal = nil, true, fmt.Errorf("the change cannot be journalled: %w", err)
 			return
@@ -69,6 +75,9 @@ func (a *Agent) rollBack(cause error) {
 	a.store.Record(trial.Generation)
 	if trial.Digest != "" {
 		s.Rejected = &state.Rejection{Digest: trial.Digest, Cause: trial.Cause, Error: trial.Error, Time: a.now}
+		if !trial.Live && !resource.IsBroken(cause) { // The boot may only have been slow.
+			s.Rejected.Retry = a.now.Add(retryElsewhere)
+		}
 	}
 	a.counters.Rollbacks++
 	a.Log.Error("rolling back", "generation", trial.Number, "to", s.Current, "cause", trial.Cause, "error", cause)

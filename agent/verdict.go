@@ -50,7 +50,7 @@ func (a *Agent) verdict() (api.State, string) {
 	}
 	if !a.cameUp { // The pause image, above all, is yet to come.
 		for _, id := range a.working() {
-			if id.Kind() != "hook" && !a.runner.Outcome(id).Done {
+			if !isUsers(id) && !a.runner.Outcome(id).Done {
 				return api.Waiting, "waiting for " + string(id)
 			}
 		}

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/nodeward/nodeward/agent/config"
@@ -68,6 +69,11 @@ type Init struct {
 	SkipRun bool `json:"skipRun,omitempty"`
 	// Daemons are the units to run. None means both.
 	Daemons []string `json:"daemons,omitempty"`
+}
+
+// Runs reports whether a daemon is among those asked for.
+func (r Init) Runs(daemon string) bool {
+	return len(r.Daemons) == 0 || slices.Contains(r.Daemons, daemon)
 }
 
 // Reconcile asks to read every source and check every resource now.

@@ -92,7 +92,7 @@ func (r *Runner) Forgive() {
 }
 
 // Advance starts what is due and allowed, and returns when a retry next is.
-// While paused, drift is found and left.
+// While paused, what differs is found and left, be it drift or not.
 func (r *Runner) Advance(now time.Time, paused bool, allowed func(resource.Resource) bool) (next time.Time) {
 	for _, j := range r.jobs {
 		if !j.retry.IsZero() && !now.Before(j.retry) {
@@ -123,7 +123,7 @@ func (r *Runner) start(j *job, now time.Time, paused bool) {
 	repair := j.held && !isDaemon
 	var why string
 	var until time.Time
-	if trial := j.contest; repair && paused {
+	if trial := j.contest; paused && !isDaemon {
 		why = whyPaused
 	} else if allowed, next := trial.allows(now); repair && !allowed {
 		why, until = whyContested, next

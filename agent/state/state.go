@@ -130,6 +130,8 @@ type Boot struct {
 	ScriptsDone bool `json:"scriptsDone,omitempty"`
 	// Released says that a script asked for the daemons before then.
 	Released bool `json:"released,omitempty"`
+	// KubeletHeld says that it asked for containerd alone.
+	KubeletHeld bool `json:"kubeletHeld,omitempty"`
 	// Live says that kubelet has run, so there may be pods.
 	Live bool `json:"live,omitempty"`
 	// Started has, for each daemon that has been up, the last run that answered. One
