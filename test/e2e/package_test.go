@@ -12,15 +12,16 @@ import (
 // tokenLife is that of kubelet's tokens on a node with shortTokens.
 const tokenLife = 3 * time.Second
 
-// shortTokens works because a token ends five minutes before the keys that signed it.
+// shortTokens works because a token ends with the keys that signed it.
 func shortTokens() bed.Option {
-	return bed.Instance(func(i *fakecloud.Instance) { i.CredentialLife = 5*time.Minute + tokenLife })
+	return bed.Instance(func(i *fakecloud.Instance) { i.CredentialLife = tokenLife })
 }
 
-// wantFreshToken outwaits the token that kubelet has, and then gives it work that it must report.
+// wantFreshToken outwaits a token that is newer than kubelet's, and then gives kubelet work that it must report.
 func wantFreshToken(t *testing.T, n *bed.Node) {
 	t.Helper()
-	time.Sleep(tokenLife)
+	const expiry = "date +%s -d $(/usr/bin/nodeward token --cluster-name bed | jq -r .status.expirationTimestamp)"
+	n.Until(t, `[ "$(date +%s)" -gt `+n.Run(t, expiry)+" ]")
 	n.RunPod(t)
 }
 
