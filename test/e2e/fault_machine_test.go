@@ -1,47 +1,57 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
+	"path"
 	"testing"
 
 	"github.com/nodeward/nodeward/test/bed"
 )
 
-// TestFaultPowerCuts cuts the power wherever trip has killed the agent: in the first boot, in
-// changes, and in the boots that follow cuts. The kernel's unwritten pages are lost each time.
+// TestFaultPowerCuts cuts the power wherever trip has killed the agent: in a change, and again in
+// the boot that follows. The kernel's unwritten pages are lost each time.
 func TestFaultPowerCuts(t *testing.T) {
 	bed.Soak(t)
 	t.Parallel()
-	const cuts = 20
+	const cuts = 21
+	// The drop-in removes itself, so the run after a tripped one is left alone.
+	once := func(within int) string {
+		return tripUnit(t, fmt.Sprint("-within ", within), "no") + "ExecStartPre=sh -c 'rm " + tripDropIn + "; sync " + path.Dir(tripDropIn) + "'\n"
+	}
 	v := bootVictim(t, bed.Machine, bed.File("/etc/taken", "original"),
-		bed.AgentConfig("host: {files: [{path: /etc/taken, content: ours}]}"),
-		bed.File(tripDropIn, tripUnit(t, "-within 50", "no")))
-
-	for done := 0; done < cuts; {
-		tripped := false
+		bed.AgentConfig("host: {files: [{path: /etc/taken, content: ours}]}"), bed.File(tripDropIn, once(70)))
+	done := 0
+	cut := func() {
 		bed.Eventually(t, v.Patience(), func() error {
-			if tripped = len(v.trips(t)) > done; tripped {
-				return nil
+			if len(v.trips(t)) == done {
+				return errors.New("the agent has not been tripped")
 			}
-			return v.converged(t)
+			return nil
 		})
-		if !tripped {
-			t.Logf("converged on edition %d", v.edition)
-			if v.pod.Pod == nil {
-				v.runPod(t)
-			}
-			v.kubelet = fmt.Sprintf("kubelet: {config: {maxPods: %d}}", 20+v.edition/3)
-			v.change(t)
-			v.Run(t, "sync "+editionPath+" /etc/eks/nodeadm.d")
-			continue
-		}
 		v.PowerCut(t)
+		t.Logf("cut %d in edition %d, after %s", done+1, v.edition, v.trips(t)[done])
 		done++
-		t.Logf("cut %d in edition %d, after %s", done, v.edition, v.trips(t)[done-1])
 		v.Start(t)
 	}
-	v.Run(t, "rm "+tripDropIn+"; systemctl daemon-reload; systemctl restart nodeward")
-	v.WaitReady(t)
+
+	cut()
+	v.wantConverged(t)
+	v.runPod(t)
+	pod := v.pod
+	for v.pod = (bed.Pod{}); done < cuts; v.wantConverged(t) {
+		v.WriteFile(t, tripDropIn, once(20))
+		v.Run(t, "systemctl daemon-reload; systemctl restart nodeward")
+		v.WriteFile(t, tripDropIn, once(30))
+		v.kubelet = fmt.Sprintf("kubelet: {config: {maxPods: %d}}", 20+v.edition/2)
+		// The drop-in is durable before the agent sees it, so that the test knows what must come of it.
+		v.Run(t, "systemctl kill -s STOP nodeward || true")
+		v.change(t)
+		v.Run(t, "sync; systemctl kill -s CONT nodeward || true")
+		cut()
+		cut()
+	}
+	v.pod = pod
 	v.pod.WaitRunning(t)
 	v.wantConverged(t)
 	v.wantNoWreckage(t)

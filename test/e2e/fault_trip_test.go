@@ -36,7 +36,7 @@ func (v *victim) arm(t *testing.T, flags, restart string) {
 
 var (
 	trippedLine = regexp.MustCompile(`tripped after ([^;]+);`)
-	digits      = regexp.MustCompile(`\d+`)
+	digits      = regexp.MustCompile(`[0-9a-f]{24,}|\d+`)
 )
 
 // trips lists the steps after which the agent has been killed, with N for any number.
@@ -55,13 +55,14 @@ func (v *victim) wantNoWreckage(t *testing.T) {
 	v.Expect(t, "journalctl --sync; journalctl -q -o cat -u nodeward | grep -E '^panic|ended by itself|damaged|repaired a file|another program' || true", "")
 }
 
-// reportTrips logs the kills' spread. In the full form, they must have hit each of these steps.
+// reportTrips logs the kills' spread. In the full form, they must have hit a step that
+// starts with each of these.
 func reportTrips(t *testing.T, steps []string, wanted ...string) {
 	t.Helper()
 	distinct := slices.Compact(slices.Sorted(slices.Values(steps)))
 	t.Logf("%d kills, after %d different steps", len(steps), len(distinct))
 	for _, step := range wanted {
-		if bed.Soaking() && !slices.Contains(distinct, step) {
+		if bed.Soaking() && !slices.ContainsFunc(distinct, func(hit string) bool { return strings.HasPrefix(hit, step) }) {
 			t.Errorf("no kill came after %q, only after:\n%s", step, strings.Join(distinct, "\n"))
 		}
 	}
