@@ -19,7 +19,7 @@ import (
 // What a phase of the boot can be held for.
 const (
 	forScripts  = "waiting for cloud-init"
-	forWarmPool = "waiting in a warm pool"
+	ForWarmPool = "waiting in a warm pool"
 	forSources  = "reading config"
 )
 
@@ -130,7 +130,7 @@ func (a *Agent) holding(phase resource.Phase) string {
 	case a.resumed && a.proposal == nil && (a.awaitedTask == nil || !a.failedFor(a.awaitedTask, outageGrace)):
 		return forSources // The target may be the last boot's.
 	case phase == resource.Join && a.warm:
-		return forWarmPool
+		return ForWarmPool
 	case phase == resource.Join && a.warmTask.succeeded.IsZero() && !a.failedFor(&a.warmTask, outageGrace) && !a.failedFor(&a.instance, outageGrace):
 		return "asking IMDS whether the instance is bound for a warm pool"
 	}

@@ -121,7 +121,7 @@ func (a *Agent) checkDaemon(name string) {
 	}
 	switch c := a.checks[name]; {
 	case a.paused() || u.unhealthy == u.Invocation:
-	case u.Active == "failed" && outcome.Done:
+	case u.Active == "failed" && !u.Killed && outcome.Done:
 		a.revive(name, u, cmp.Or(outcome.Err, errors.New("it hit its start limit")))
 	case c != nil && a.failedFor(c, hangTime):
 		a.revive(name, u, c.err)

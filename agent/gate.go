@@ -23,6 +23,8 @@ const (
 	trialTime = 15 * time.Minute
 )
 
+var errUndecided = fmt.Errorf("undecided after %v", trialTime)
+
 // gate is how far the change in progress has come. After a restart of the agent
 // it starts again from zero.
 type gate struct {
@@ -114,7 +116,7 @@ func (a *Agent) judgeLive() (ended bool, failure error) {
 	working := slices.DeleteFunc(a.working(), func(id resource.ID) bool { return a.lingers(id) && slices.Contains(trial.Excused, string(id)) })
 	if g.applied.IsZero() {
 		if working = append(working, a.unrestarted()...); len(working) > 0 || !a.reloaded() {
-			return a.reached(g.began.Add(trialTime)), fmt.Errorf("%v had not ended after %v", working, trialTime)
+			return a.reached(g.began.Add(trialTime)), fmt.Errorf("%w: %v had not ended", errUndecided, working)
 		}
 		g.applied, g.runs = a.now, a.runs()
 	}
@@ -126,7 +128,7 @@ func (a *Agent) judgeLive() (ended bool, failure error) {
 		a.checkAgain()
 	}
 	if failure != nil || !a.healthKnown() || len(working) > 0 {
-		return a.reached(g.began.Add(trialTime)), fmt.Errorf("the node's health was not known after %v", trialTime)
+		return a.reached(g.began.Add(trialTime)), fmt.Errorf("%w: the node's health was not known", errUndecided)
 	}
 	// A daemon that systemd brought back at once may never have been seen dead.
 	if runs := a.runs(); !maps.Equal(runs, g.runs) && trial.Error == "" {

@@ -72,7 +72,7 @@ func (a *Agent) initOutcome(r api.Init) (done bool, message string, err error) {
 		return true, written + "; the daemons start when the boot has come that far", nil
 	case status.Reason == forScripts && !r.Runs(resource.Kubelet):
 		return !working, "containerd serves; kubelet starts when the boot scripts have ended", nil
-	case status.Reason == forWarmPool:
+	case status.Reason == ForWarmPool:
 		return !working, written + "; kubelet starts when the instance leaves its warm pool", nil
 	case status.State == api.Failed:
 		return !working, "", errors.New(status.Reason)

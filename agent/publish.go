@@ -120,7 +120,7 @@ func (a *Agent) console(line string) {
 }
 
 func isLongWait(reason string) bool {
-	return strings.HasPrefix(reason, forScripts) || reason == forWarmPool
+	return strings.HasPrefix(reason, forScripts) || reason == ForWarmPool
 }
 
 // hasStarted reports whether the first reconcile has gone as far as it can, so that

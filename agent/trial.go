@@ -2,6 +2,7 @@ package agent
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -75,7 +76,7 @@ func (a *Agent) rollBack(cause error) {
 	a.store.Record(trial.Generation)
 	if trial.Digest != "" {
 		s.Rejected = &state.Rejection{Digest: trial.Digest, Cause: trial.Cause, Error: trial.Error, Time: a.now}
-		if !trial.Live && !resource.IsBroken(cause) { // The boot may only have been slow.
+		if !trial.Live && !resource.IsBroken(cause) || errors.Is(cause, errUndecided) { // It may only have been slow.
 			s.Rejected.Retry = a.now.Add(retryElsewhere)
 		}
 	}

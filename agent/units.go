@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -141,11 +140,7 @@ func (a *Agent) reload() {
 	owed, retired := maps.Clone(boot.Owed), slices.Clone(boot.Retired)
 	a.run(&a.reloads, nearby, func(ctx context.Context) (func(), error) {
 		for _, name := range retired {
-			var err error
-			if !strings.HasSuffix(name, "mount") { // There may be data in use on one.
-				err = manager.Stop(ctx, name)
-			}
-			if err := errors.Join(err, manager.Disable(ctx, name)); err != nil {
+			if err := a.Machine.Retire(ctx, name); err != nil {
 				a.Log.Debug("retiring a unit", "error", err) // As for one that was never loaded.
 			}
 		}

@@ -31,7 +31,8 @@ func Redact(text string, secrets []string) string {
 	slices.SortFunc(forms, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	var pairs []string
 	for _, form := range forms {
-		if strings.TrimSpace(form) != "" {
+		// Hiding every "1" would wreck the text, and so give the value away.
+		if len(strings.TrimSpace(form)) >= 4 {
 			pairs = append(pairs, form, Hidden)
 		}
 	}

@@ -2,7 +2,10 @@ package resource
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"strings"
 
 	"github.com/nodeward/nodeward/agent/systemd"
 )
@@ -31,7 +34,7 @@ func (u Unit) Check(ctx context.Context, m *Machine) (*Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	summary, steps := u.steps(state, m.Systemd)
+	summary, steps := u.steps(state, m)
 	if len(steps) == 0 {
 		return nil, nil
 	}
@@ -49,7 +52,8 @@ func (u Unit) Check(ctx context.Context, m *Machine) (*Change, error) {
 
 type unitStep func(ctx context.Context, unit string) error
 
-func (u Unit) steps(state systemd.State, manager Systemd) (summary string, steps []unitStep) {
+func (u Unit) steps(state systemd.State, m *Machine) (summary string, steps []unitStep) {
+	manager := m.Systemd
 	add := func(needed bool, why string, step unitStep) {
 		if needed {
 			summary, steps = why, append(steps, step)
@@ -64,7 +68,23 @@ func (u Unit) steps(state systemd.State, manager Systemd) (summary string, steps
 	add(masked, "masked", manager.Unmask)
 	add(u.Enable && (masked || state.Enablement == "disabled"), "not enabled", manager.Enable)
 	// A unit that ran in this boot and then stopped has finished, or was
-	// stopped by someone: either way it is not ours to start again.
-	add(state.Active == "failed" || state.Active == "inactive" && state.Started.IsZero(), "not running", manager.Start)
+	// stopped by someone: either way it is not ours to start again. systemd forgets
+	// a stopped unit that no other names, hence the marker.
+	ran := !state.Started.IsZero() || m.marked(marker("started", u.Name))
+	add(state.Active == "failed" || state.Active == "inactive" && !ran, "not running", func(ctx context.Context, unit string) error {
+		if err := manager.Start(ctx, unit); err != nil {
+			return err
+		}
+		return m.mark(marker("started", unit))
+	})
 	return summary, steps
+}
+
+// Retire stops a unit whose file is gone, and forgets that it ran.
+func (m *Machine) Retire(ctx context.Context, unit string) (err error) {
+	_ = os.Remove(m.Path(marker("started", unit))) // It may never have.
+	if !strings.HasSuffix(unit, "mount") {         // There may be data in use on one.
+		err = m.Systemd.Stop(ctx, unit)
+	}
+	return errors.Join(err, m.Systemd.Disable(ctx, unit))
 }

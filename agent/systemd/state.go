@@ -25,6 +25,8 @@ type State struct {
 	Queued bool
 	// Outdated says that the unit's files changed since systemd read them.
 	Outdated bool
+	// Killed says that a service has failed by not stopping in time when told to.
+	Killed bool
 }
 
 // Running reports whether the unit is up.
@@ -59,6 +61,10 @@ func (c *Client) State(ctx context.Context, unit string) (State, error) {
 	}
 	if micros := property[uint64](props, "InactiveExitTimestamp"); micros != 0 {
 		state.Started = time.UnixMicro(int64(micros)) //nolint:gosec // A timestamp fits.
+	}
+	if state.Active == "failed" {
+		result, err := conn.GetServicePropertyContext(ctx, unit, "Result") // Other kinds of unit have none.
+		state.Killed = err == nil && result.Value.Value() == "timeout"
 	}
 	return state, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/nodeward/nodeward/agent"
 	"github.com/nodeward/nodeward/agent/api"
 	"github.com/nodeward/nodeward/agent/cloud"
 	"github.com/nodeward/nodeward/agent/source"
@@ -31,9 +32,12 @@ func show[T any](o output, value T, text func(view.Screen, T)) error {
 	return encoder.Encode(value)
 }
 
+// maxWait frees a boot in which cloud-init waits for a unit that waits for the node.
+const maxWait = 15 * time.Minute
+
 type statusCmd struct {
 	output
-	Wait bool `help:"Wait until containerd and kubelet serve, and then exit 0, also on a degraded node."`
+	Wait bool `help:"Wait until containerd and kubelet serve, and then exit 0, also on a degraded node. Gives up after 15 minutes outside a warm pool."`
 }
 
 func (statusCmd) Help() string {
@@ -48,6 +52,11 @@ Examples:
 func (c statusCmd) Run(ctx context.Context, k *kong.Context) error {
 	status, err := client.Status(ctx)
 	for began := time.Now(); c.Wait && !status.Serving() && ctx.Err() == nil; status, err = client.Status(ctx) {
+		if status.Reason == agent.ForWarmPool {
+			began = time.Now().Add(-time.Minute) // That may take days.
+		} else if time.Since(began) > maxWait {
+			break
+		}
 		time.Sleep(min(10*time.Millisecond+time.Since(began)/20, time.Second))
 	}
 	if errors.Is(err, api.ErrNotRunning) && c.JSON {

@@ -96,6 +96,14 @@ drift: {paths: {/etc/containerd/base-runtime-spec.json: report, /etc/eks/image-c
 		n.Run(t, "echo 5 >/proc/sys/net/core/somaxconn; systemctl disable example; systemctl mask kubelet; nodeward reconcile")
 		n.Expect(t, "cat /proc/sys/net/core/somaxconn; systemctl is-enabled example kubelet", "4321\nenabled\nstatic")
 	})
+	n.step(t, "a unit that has ended is not run again", 0, 0, func(t *testing.T) {
+		once := bed.AgentConfigDocument(`host: {units: [{name: once.service, content: "[Service]\nType=oneshot\nExecStart=sh -c 'echo ran >>/root/once'\n"}]}`)
+		for _, want := range []string{"ran", "ran\nran"} {
+			n.WriteFile(t, liveDropIn, once)
+			n.Until(t, "nodeward reconcile && [ \"$(cat /root/once)\" = "+bed.Quote(want)+" ]")
+			n.Expect(t, "{ nodeward reconcile; sleep 0.5; rm "+liveDropIn+"; nodeward reconcile; } >/dev/null; cat /root/once", want)
+		}
+	})
 	n.step(t, "a file is given back as it was", 0, 0, func(t *testing.T) {
 		n.WriteFile(t, liveDropIn, bed.AgentConfigDocument("host: {files: [{path: "+theirs+", content: ours}]}"))
 		n.Expect(t, "nodeward reconcile >/dev/null; cat "+theirs, "ours")
