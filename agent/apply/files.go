@@ -75,6 +75,10 @@ func (f *Files) Set(files []resource.File, complete bool) {
 
 // derive works out what the file should hold.
 func (f *Files) derive(e *entry) {
+	_, seen := f.Store.Boot.Seen[e.Path]
+	if record := f.Store.State.Files[e.Path]; record != nil && record.Inherited && !seen {
+		record.Added, record.Inherited = nil, false
+	}
 	if pin, pinned := f.Store.Boot.Pins[e.Path]; pinned {
 		e.wanted = pin.Content
 	} else {

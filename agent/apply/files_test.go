@@ -144,6 +144,24 @@ func TestASharedFileIsOwnedByKey(t *testing.T) {
 	}
 }
 
+func TestKeysFoundAtATakeoverLastForThatBoot(t *testing.T) {
+	d := newDisk(t)
+	file := resource.File{Path: "/c.toml", Content: []byte("a = 1\n"), Mode: 0o644, Format: format.TOML, Shared: true, Readers: []string{"c.service"}}
+	d.put(file.Path, "a = 1\ntheirs = 1\n")
+	d.Set([]resource.File{file}, true)
+	d.Pin()
+	d.sync()
+	file.Content = []byte("a = 2\n")
+	if d.plan(file); d.get(file.Path) != "a = 2\ntheirs = 1\n" {
+		t.Errorf("after a change it holds %q", d.get(file.Path))
+	}
+	clear(d.Store.Boot.Seen)
+	d.Set(nil, false)
+	if d.plan(file); d.get(file.Path) != "a = 2\n" {
+		t.Errorf("after a boot it holds %q", d.get(file.Path))
+	}
+}
+
 func TestOnlyAChangeOfMeaningOwesSystemdAReload(t *testing.T) {
 	d := newDisk(t)
 	unit := resource.File{Path: "/etc/systemd/system/a.service", Content: []byte("[Service]"), Mode: 0o644}

@@ -26,6 +26,7 @@ func (f *Files) Pin() {
 		present := digests(e.File, found.Content)
 		if takeover && e.Shared && found.Content != nil {
 			f.learn(e, found.Content)
+			f.Store.State.Files[e.Path].Inherited = true
 		}
 		if takeover || present == boot.Seen[e.Path] { // Anything else is drift.
 			f.pin(e, found.Content, present)
@@ -35,11 +36,10 @@ func (f *Files) Pin() {
 
 func (f *Files) pin(e *entry, content []byte, present state.Digests) {
 	boot := &f.Store.Boot
-	if present.Cold != e.digests.Cold {
+	if boot.Seen[e.Path] = present; present.Cold != e.digests.Cold {
 		boot.Pins[e.Path] = state.Pin{Planned: digests(e.File, e.Content).Cold, Content: content}
 		f.derive(e)
 	}
-	boot.Seen[e.Path] = present
 }
 
 // dropPins lifts the pins on the files of any unit that the new plan restarts,

@@ -105,6 +105,9 @@ type File struct {
 	Adopted *Edit `json:"adopted,omitempty"`
 	// Added holds add-ons' keys in a shared file.
 	Added *Edit `json:"added,omitempty"`
+	// Inherited says that Added was found at a takeover, when add-ons' keys cannot be
+	// told from nodeadm's own. It lasts for that boot, as it would have under nodeadm.
+	Inherited bool `json:"inherited,omitempty"`
 }
 
 // Original is a file or link that the agent replaced. Its content is stored apart.
