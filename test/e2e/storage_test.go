@@ -97,6 +97,7 @@ func TestNodeadmsArrayIsTakenOver(t *testing.T) {
 	bed.Soak(t)
 	n := bed.Machine(t, bed.Nodeadm(t), bed.InstanceStore(2), localStorage("RAID0"))
 	n.Run(t, "udevadm settle; nodeadm init")
+	n.Until(t, "ctr -n k8s.io images import --local /etc/eks/pause.tar") // The AMI comes with it imported.
 	pod := n.RunPod(t)
 	n.Run(t, "echo kept >/var/lib/kubelet/file")
 	undisturbed := n.Undisturbed(t, "containerd", "kubelet", "var-lib-kubelet.mount")
