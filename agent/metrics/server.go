@@ -80,9 +80,10 @@ type connections struct {
 func (c *connections) track(conn net.Conn, state http.ConnState) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if state == http.StateClosed {
+	switch state {
+	case http.StateClosed:
 		c.open = slices.DeleteFunc(c.open, func(open net.Conn) bool { return open == conn })
-	} else if state == http.StateNew {
+	case http.StateNew:
 		if c.open = append(c.open, conn); len(c.open) > maxConnections {
 			_ = c.open[0].Close() // It is gone either way.
 			c.open = slices.Delete(c.open, 0, 1)

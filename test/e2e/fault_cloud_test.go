@@ -79,7 +79,7 @@ func TestFaultBadReplies(t *testing.T) {
 
 			// Then all fail, under the running agent and under a new one.
 			steady := v.steady(t)
-			before, _ := v.status(t)
+			before := v.status(t)
 			end := spoil(v.Node, fault, "", 0)
 			remote.put(cloud, "second")
 			for _, provoke := range []string{"true", "systemctl restart --no-block nodeward; sleep 1; until nodeward history; do sleep 0.1; done"} {
@@ -89,8 +89,8 @@ func TestFaultBadReplies(t *testing.T) {
 				}
 				v.Run(t, "rm "+remoteFile)
 				v.Until(t, "grep -x first "+remoteFile)
-				if now, err := v.status(t); err != nil || now.Generation != before.Generation || now.Rejected != nil || !now.Serving() {
-					t.Fatalf("the outage has changed the node: %+v, %v", now, err)
+				if now := v.status(t); now.Generation != before.Generation || now.Rejected != nil || !now.Serving() {
+					t.Fatalf("the outage has changed the node: %+v", now)
 				}
 			}
 			end()

@@ -74,9 +74,9 @@ func TestFaultKillsInRollback(t *testing.T) {
 		missing := fmt.Sprintf("/missing-%d.crt", round)
 		v.WriteFile(t, editionPath, edition(2)+"---\n"+bed.NodeConfigDocument("kubelet: {config: {authentication: {x509: {clientCAFile: "+missing+"}}}}"))
 		bed.Eventually(t, 3*v.Patience(), func() error {
-			status, err := v.status(t)
-			if err != nil || status.Rejected == nil || !strings.Contains(status.Rejected.Error, missing) || status.Change != nil || !status.Serving() {
-				return fmt.Errorf("not rolled back: %+v %+v %s: %v", status.Rejected, status.Change, status.Reason, err)
+			status := v.status(t)
+			if status.Rejected == nil || !strings.Contains(status.Rejected.Error, missing) || status.Change != nil || !status.Serving() {
+				return fmt.Errorf("not rolled back: %+v %+v %s", status.Rejected, status.Change, status.Reason)
 			} else if status.Generation != 1 || !status.Rejected.Retry.IsZero() {
 				t.Fatalf("generation %d, and rejected: %+v", status.Generation, status.Rejected)
 			}

@@ -58,10 +58,10 @@ func TestFaultDamagedState(t *testing.T) {
 					"systemctl stop nodeward; " + damage + "; systemctl start nodeward",
 					damage + "; nodeward reconcile; systemctl kill -s KILL nodeward; systemctl restart nodeward",
 				} {
-					before, _ := v.status(t)
+					before := v.status(t)
 					v.Run(t, "generation=$(nodeward status --json | jq .generation); "+script+"; nodeward reconcile")
 					v.wantConverged(t)
-					if after, _ := v.status(t); after.Generation < before.Generation {
+					if after := v.status(t); after.Generation < before.Generation {
 						t.Fatalf("the history is lost: generation %d, after %d", after.Generation, before.Generation)
 					}
 					v.Expect(t, kept, "mine\n1")

@@ -73,8 +73,8 @@ func TestFaultAPIServerAway(t *testing.T) {
 	v.change(t)
 	v.Run(t, "rm /etc/kubernetes/pki/ca.crt")
 	bed.Eventually(t, 5*time.Minute, func() error {
-		if status, err := v.status(t); err != nil || status.State != "degraded" {
-			return fmt.Errorf("the agent is %s: %v", status.State, err)
+		if status := v.status(t); status.State != "degraded" {
+			return fmt.Errorf("the agent is %s", status.State)
 		}
 		return nil
 	})

@@ -80,10 +80,14 @@ func (v *victim) hurry(t *testing.T) {
 	}
 }
 
-func (v *victim) status(t *testing.T) (status api.Status, err error) {
+// status is failed for an agent that does not answer.
+func (v *victim) status(t *testing.T) (status api.Status) {
 	t.Helper()
 	out, _ := v.Try(t, "nodeward status --json 2>/dev/null")
-	return status, json.Unmarshal([]byte(out), &status)
+	if err := json.Unmarshal([]byte(out), &status); err != nil {
+		return api.Status{State: api.Failed, Reason: err.Error()}
+	}
+	return status
 }
 
 // converged says how the node differs from one that has ended the change to its edition.
@@ -94,13 +98,14 @@ func (v *victim) converged(t *testing.T) error {
 	if got, _ := v.Try(t, "grep -rc '' "+editionDir+" | grep :0$ || grep -r '' "+editionDir+" | sort"); got != want {
 		return fmt.Errorf("the files are\n%s\nwant\n%s", got, want)
 	}
-	if status, err := v.status(t); err != nil || status.State != api.Ready || status.Change != nil || status.Generation == 0 {
-		return fmt.Errorf("the agent is %q: %s; change %+v; %v", status.State, status.Reason, status.Change, err)
+	if status := v.status(t); status.State != api.Ready || status.Change != nil || status.Generation == 0 {
+		return fmt.Errorf("the agent is %q: %s; change %+v", status.State, status.Reason, status.Change)
 	}
-	if node, err := v.Object(); err != nil || node.Labels[editionLabel] != strconv.Itoa(v.edition) {
-		return fmt.Errorf("the Node lacks the label of edition %d: %v %v", v.edition, node.Labels, err)
+	node, err := v.Object()
+	if err == nil && node.Labels[editionLabel] != strconv.Itoa(v.edition) {
+		return fmt.Errorf("the Node lacks the label of edition %d: %v", v.edition, node.Labels)
 	}
-	return nil
+	return err
 }
 
 // wantConverged waits for the node's edition to be in effect, for longer than any back-off that

@@ -21,7 +21,7 @@ ExecStart=/usr/lib/bed/trip -seed %d %s /usr/bin/nodeward run
 ExecStopPost=-sh -c 'find %s %s /var/lib/nodeward/*.json -type f -empty ! -name ".*" >>/var/log/torn 2>/dev/null'
 Type=simple
 NotifyAccess=all
-SystemCallFilter=ptrace
+SystemCallFilter=
 Restart=%s
 RestartSec=0
 `, faultSeed(t), flags, strings.Join(bootFiles, " "), editionDir, restart)
