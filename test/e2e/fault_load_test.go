@@ -10,6 +10,9 @@ import (
 	"github.com/nodeward/nodeward/test/bed"
 )
 
+// collectEarly keeps the boot's uncollected garbage out of a first measure, where it would hide growth.
+var collectEarly = bed.File("/etc/nodeward/environment", "GOGC=100\n")
+
 // footprint is what the agent takes of the machine.
 type footprint struct{ goroutines, descriptors, heapKiB, residentKiB, stateKiB int }
 
@@ -25,7 +28,7 @@ func (v *victim) footprint(t *testing.T) footprint {
 		return int(value)
 	}
 	state, _ := strconv.Atoi(v.Run(t, "du -kc /var/lib/nodeward /run/nodeward | awk 'END {print $1}'"))
-	// The collector's goal is twice what was live, whatever garbage there is now.
+	// The collector's goal follows what was live, whatever garbage there is now.
 	return footprint{
 		metric("go_goroutines"), metric("process_open_fds"),
 		metric("go_memstats_next_gc_bytes") >> 11, metric("process_resident_memory_bytes") >> 10, state,
@@ -56,7 +59,7 @@ func TestFaultEndurance(t *testing.T) {
 	for i := range files {
 		fmt.Fprintf(&spec, "\n  - {path: /etc/many/%d, content: managed}", i)
 	}
-	v := newVictim(t, bed.File("/etc/eks/nodeadm.d/many.yaml", bed.AgentConfigDocument("host:\n  files:"+spec.String())))
+	v := newVictim(t, collectEarly, bed.File("/etc/eks/nodeadm.d/many.yaml", bed.AgentConfigDocument("host:\n  files:"+spec.String())))
 	steady, agent := v.steady(t), v.Undisturbed(t, "nodeward")
 
 	var before footprint
@@ -102,7 +105,7 @@ time.sleep(3600)
 
 func TestFaultCrowd(t *testing.T) {
 	t.Parallel()
-	v := newVictim(t, bed.File("/usr/local/bin/crowd", crowd))
+	v := newVictim(t, collectEarly, bed.File("/usr/local/bin/crowd", crowd))
 	steady, agent := v.steady(t), v.Undisturbed(t, "nodeward")
 	v.change(t)
 	v.wantConverged(t)
