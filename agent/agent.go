@@ -45,7 +45,7 @@ type Agent struct {
 
 	inbox   inbox
 	results chan func()
-	ctx     context.Context //nolint:containedctx // That of all background work.
+	ctx     context.Context // That of all background work.
 	workers sync.WaitGroup
 	status  atomic.Pointer[api.Status]
 

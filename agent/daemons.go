@@ -27,7 +27,7 @@ func (a *Agent) daemon(name string) resource.Daemon {
 	if name == resource.Kubelet {
 		d.Order = resource.Order{Phase: resource.Join, Needs: []resource.ID{resource.UnitID(resource.Containerd)}}
 		if a.overlapping {
-			d.Order.Needs, d.Order.Follows, d.Ahead = nil, d.Order.Needs, resource.Containerd
+			d.Needs, d.Follows, d.Ahead = nil, d.Needs, resource.Containerd
 		}
 		host, port, _ := net.SplitHostPort(defaultHealthz)
 		declared := a.target.Config.Node.Kubelet

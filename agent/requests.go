@@ -9,7 +9,7 @@ import (
 
 // A request is a caller that waits for the loop. Both of its functions run there.
 type request struct {
-	ctx context.Context //nolint:containedctx // The caller's.
+	ctx context.Context // The caller's.
 	// begin runs once, when the stored state may be used.
 	begin func() error
 	// outcome runs at the end of each step from then on, until it is done.

@@ -93,6 +93,6 @@ func (t *task) end(p pace, began, now time.Time, err error) {
 	}
 	if t.due, t.rests = now.Add(p.every), p.every == 0; err != nil {
 		wait := min(p.retry+time.Duration(p.share*float64(now.Sub(t.failing))), p.limit)
-		t.after(wait/2 + rand.N(wait)) //nolint:gosec // Jitter.
+		t.after(wait/2 + rand.N(wait))
 	}
 }

@@ -32,7 +32,7 @@ func Listen(path string) (*net.UnixListener, error) {
 	if err != nil {
 		return nil, err
 	}
-	return listener, os.Chmod(path, 0o666) //nolint:gosec // Anyone may read the status.
+	return listener, os.Chmod(path, 0o666) // Anyone may read the status.
 }
 
 // Serve answers for agent until ctx ends.

@@ -17,7 +17,7 @@ import (
 // nothing to pile up. Hence only one Write to a path may run at a time.
 func Write(path string, content []byte, mode fs.FileMode) error {
 	dir, temp := filepath.Dir(path), temporary(path)
-	err := os.MkdirAll(dir, 0o755) //nolint:gosec // The file's own mode guards it.
+	err := os.MkdirAll(dir, 0o755) // The file's own mode guards it.
 	if err == nil {
 		err = create(temp, content, mode)
 	}

@@ -11,14 +11,14 @@ import (
 const (
 	Agent              = "/usr/bin/nodeward"
 	Runc               = "/usr/sbin/runc"
-	CredentialProvider = "/etc/eks/image-credential-provider/ecr-credential-provider" //nolint:gosec // A path.
+	CredentialProvider = "/etc/eks/image-credential-provider/ecr-credential-provider"
 )
 
 // SOCI is the unit of the snapshotter that FastImagePull needs.
 const SOCI = "soci-snapshotter.service"
 
 // CredentialProviderVariable names another place for CredentialProvider.
-const CredentialProviderVariable = "ECR_CREDENTIAL_PROVIDER_BIN_PATH" //nolint:gosec // A name.
+const CredentialProviderVariable = "ECR_CREDENTIAL_PROVIDER_BIN_PATH"
 
 // findPrograms notes which of those programs the machine has elsewhere, or lacks.
 func (m machine) findPrograms(host *Host) {

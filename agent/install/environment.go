@@ -16,7 +16,7 @@ import (
 // EnvironmentFile has the agent's variables. Only root may read it.
 const EnvironmentFile = "/etc/nodeward/environment"
 
-const sessionToken = "AWS_SESSION_TOKEN" //nolint:gosec // A name.
+const sessionToken = "AWS_SESSION_TOKEN"
 
 // LoadEnvironment gives this process the agent's variables, so that kubelet's
 // token and a person's commands reach AWS as the agent does. Those that the

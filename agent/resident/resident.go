@@ -30,7 +30,7 @@ import (
 
 // service implements agent.Resident. But for Console and Diagnose, only the loop calls it.
 type service struct {
-	ctx     context.Context //nolint:containedctx // That of the watchers, which start on demand.
+	ctx     context.Context // That of the watchers, which start on demand.
 	agent   *agent.Agent
 	manager *systemd.Client
 	runtime *cri.Client

@@ -55,7 +55,7 @@ func (d ShutdownDelay) enforce(ctx context.Context, m *Machine) error {
 		switch {
 		case err != nil:
 			return fmt.Errorf("asking logind: %w: %s", err, remedy)
-		case micros >= uint64(d.AtLeast.Microseconds()): //nolint:gosec // Never negative.
+		case micros >= uint64(d.AtLeast.Microseconds()):
 			return nil
 		case pause > time.Second:
 			return fmt.Errorf("logind allows %d s, and kubelet needs %v: remove the lower InhibitDelayMaxSec "+

@@ -29,7 +29,7 @@ func (m *Machine) mark(path string) error { return m.note(path, "") }
 
 func (m *Machine) note(path, text string) error {
 	dir := filepath.Dir(m.Path(path))
-	if err := os.MkdirAll(dir, 0o755); err != nil { //nolint:gosec // Anyone may reach the agent's socket, in a parent.
+	if err := os.MkdirAll(dir, 0o755); err != nil { // Anyone may reach the agent's socket, in a parent.
 		return err
 	}
 	return renameio.WriteFile(m.Path(path), []byte(text), 0o600, renameio.WithTempDir(dir))

@@ -47,7 +47,7 @@ func (m *Machine) Inspect(path string) (OnDisk, error) {
 			return found, err
 		}
 		if info, err = os.Stat(path); err != nil {
-			return found, nil //nolint:nilerr // A dangling link has no content.
+			return found, nil // A dangling link has no content.
 		}
 	}
 	if !info.Mode().IsRegular() || info.Size() > maxFileSize {

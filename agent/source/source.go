@@ -104,5 +104,5 @@ func NextPoll(uri string) time.Duration {
 	if scheme, _ := split(uri); scheme == "ssm" {
 		mean = 5 * time.Minute
 	}
-	return mean/2 + rand.N(mean) //nolint:gosec // Jitter.
+	return mean/2 + rand.N(mean)
 }

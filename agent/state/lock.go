@@ -14,7 +14,7 @@ var ErrLocked = errors.New("another nodeward is at work on this machine")
 
 // Lock keeps other processes from reconciling this machine, until it is closed.
 func Lock() (io.Closer, error) {
-	if err := os.MkdirAll(RunDir, 0o755); err != nil { //nolint:gosec // Anyone may reach the socket in it.
+	if err := os.MkdirAll(RunDir, 0o755); err != nil { // Anyone may reach the socket in it.
 		return nil, err
 	}
 	file, err := os.OpenFile(filepath.Join(RunDir, "lock"), os.O_CREATE|os.O_RDONLY, 0o600)

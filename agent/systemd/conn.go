@@ -35,7 +35,7 @@ type Client struct {
 // A session is one connection. Its context ends when the connection does.
 type session struct {
 	*sd.Conn
-	ctx context.Context //nolint:containedctx // go-systemd ties a connection to a context.
+	ctx context.Context // go-systemd ties a connection to a context.
 	end context.CancelFunc
 }
 

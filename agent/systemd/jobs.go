@@ -101,7 +101,7 @@ func (c *Client) RunOnce(ctx context.Context, cmd Command) error {
 		sd.PropDescription(cmd.Description),
 		sd.PropType("oneshot"),
 		{Name: "ExecStartEx", Value: dbus.MakeVariant([]execEx{{cmd.Args[0], cmd.Args, []string{"no-env-expand"}}})},
-		{Name: "TimeoutStartUSec", Value: dbus.MakeVariant(uint64(cmd.Timeout.Microseconds()))}, //nolint:gosec // Never negative.
+		{Name: "TimeoutStartUSec", Value: dbus.MakeVariant(uint64(cmd.Timeout.Microseconds()))},
 	}
 	return c.job(ctx, "running", cmd.Unit, afterReset(
 		func(conn *sd.Conn, ctx context.Context, unit, mode string, done chan<- string) (int, error) {

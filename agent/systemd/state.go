@@ -60,7 +60,7 @@ func (c *Client) State(ctx context.Context, unit string) (State, error) {
 		state.Queued = job[0] != uint32(0)
 	}
 	if micros := property[uint64](props, "InactiveExitTimestamp"); micros != 0 {
-		state.Started = time.UnixMicro(int64(micros)) //nolint:gosec // A timestamp fits.
+		state.Started = time.UnixMicro(int64(micros))
 	}
 	if state.Active == "failed" {
 		result, err := conn.GetServicePropertyContext(ctx, unit, "Result") // Other kinds of unit have none.

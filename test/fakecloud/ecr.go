@@ -3,7 +3,7 @@ package fakecloud
 import "time"
 
 // ECRPassword is the password of the user AWS in every ECR registry.
-const ECRPassword = "fake-ecr-password" //nolint:gosec // It opens nothing.
+const ECRPassword = "fake-ecr-password"
 
 func routeECR(k *call) (string, handler) {
 	return k.target(), map[string]handler{"GetAuthorizationToken": (*Cloud).getAuthorizationToken}[k.target()]

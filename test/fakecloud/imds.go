@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	tokenHeader = "X-Aws-Ec2-Metadata-Token" //nolint:gosec // A header's name.
+	tokenHeader = "X-Aws-Ec2-Metadata-Token"
 	ttlHeader   = "X-Aws-Ec2-Metadata-Token-Ttl-Seconds"
 	maxTTL      = 21600
 )

@@ -69,7 +69,7 @@ const (
 
 func newInstance(n int, addr netip.Addr) *Instance {
 	i := &Instance{
-		ID: fmt.Sprintf("i-%017x", 0x1234567890abcdef+uint64(n)), Type: "m4.xlarge", //nolint:gosec // n is a count.
+		ID: fmt.Sprintf("i-%017x", 0x1234567890abcdef+uint64(n)), Type: "m4.xlarge",
 		Region: "us-west-2", Zone: "us-west-2a", Partition: "aws", Domain: "amazonaws.com",
 		Lifecycle: "on-demand", Role: "node",
 		Tags: map[string]string{}, Metadata: map[string]string{},

@@ -89,7 +89,7 @@ func TestCheck(t *testing.T) {
 		"root = '/a'\nroot = '/b'":                      "2 true not TOML",
 		"[CRI]\n\nmax_concurrent_download = 7":          `3 false containerd knows no "max_concurrent_download"`,
 		"[CRI]\nmax_concurrent_downloads = '7'":         "2 true max_concurrent_downloads must be a whole number, not a string",
-		"[CRI.registy]\na = 1\nb = 2":                   `2 false containerd knows no "registy"`,
+		"[CRI.regstry]\na = 1\nb = 2":                   `2 false containerd knows no "regstry"`,
 		"[plugins.io.containerd.grpc.v1.cri]\na = 1":    `2 false containerd knows no "io"`,
 		"[plugins.'io.containerd.cri.v1.image']\na = 1": `2 false containerd knows no "io.containerd.cri.v1.image"`,
 		"plugins = 3": "1 true plugins must be a table",

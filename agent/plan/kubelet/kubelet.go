@@ -23,7 +23,7 @@ const (
 	CAPath                  = "/etc/kubernetes/pki/ca.crt"
 	KubeconfigPath          = "/var/lib/kubelet/kubeconfig"
 	BootstrapKubeconfigPath = "/var/lib/kubelet/bootstrap-kubeconfig"
-	CredentialProviderPath  = "/etc/eks/image-credential-provider/config.json" //nolint:gosec // A path.
+	CredentialProviderPath  = "/etc/eks/image-credential-provider/config.json"
 )
 
 // planner gathers the plan. Each step that writes a file adds the flags that

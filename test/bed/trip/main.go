@@ -26,7 +26,7 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	left := rand.New(rand.NewPCG(*seed, run)).IntN(*within) //nolint:gosec // Repeatable on purpose.
+	left := rand.New(rand.NewPCG(*seed, run)).IntN(*within)
 	last, err := trace(flag.Args(), func(step string) bool {
 		if strings.Contains(step, *at) {
 			left--

@@ -66,7 +66,7 @@ type call struct {
 
 func callOf(thread int) (c call) {
 	// A thread that has just ended leaves c empty.
-	_, _, _ = unix.Syscall6(unix.SYS_PTRACE, unix.PTRACE_GET_SYSCALL_INFO, uintptr(thread), unsafe.Sizeof(c), uintptr(unsafe.Pointer(&c)), 0, 0) //nolint:gosec // x/sys has no wrapper.
+	_, _, _ = unix.Syscall6(unix.SYS_PTRACE, unix.PTRACE_GET_SYSCALL_INFO, uintptr(thread), unsafe.Sizeof(c), uintptr(unsafe.Pointer(&c)), 0, 0)
 	return c
 }
 

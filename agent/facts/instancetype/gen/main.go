@@ -64,7 +64,7 @@ func generate(release, path string) error {
 			out = fmt.Appendf(out, "%s %s ;\n", key, strings.Join(some, " "))
 		}
 	}
-	return os.WriteFile(path, out, 0o644) //nolint:gosec // A source file.
+	return os.WriteFile(path, out, 0o644)
 }
 
 // limits returns the start of a type's line.
