@@ -107,8 +107,7 @@ func TestFaultBadReplies(t *testing.T) {
 	}
 }
 
-// TestFaultBootWithoutS3 also has SSM and EC2 down. IMDS is in TestFaultMachine, since without
-// it only firmware can say which instance this is.
+// TestFaultBootWithoutS3 also has SSM and EC2 down.
 func TestFaultBootWithoutS3(t *testing.T) {
 	bed.Soak(t)
 	t.Parallel()
@@ -130,6 +129,34 @@ func TestFaultBootWithoutS3(t *testing.T) {
 	for _, end := range ends {
 		end()
 	}
+	v.wantConverged(t)
+	steady(t)
+}
+
+// TestFaultBootWithoutIMDS boots on stored state only where the firmware vouches for it. A
+// container has no firmware, so the agent is shown a folder in its place.
+func TestFaultBootWithoutIMDS(t *testing.T) {
+	bed.Soak(t)
+	t.Parallel()
+	const tag = "/etc/dmi/board_asset_tag"
+	v := newVictim(t)
+	v.WriteFile(t, tag, "i-0fffffffffffffff0\n")
+	v.WriteFile(t, "/etc/systemd/system/nodeward.service.d/dmi.conf",
+		"[Service]\nTemporaryFileSystem=/sys/devices/virtual\nBindReadOnlyPaths=/sys/devices/virtual/net /etc/dmi:/sys/devices/virtual/dmi/id\n")
+	v.Run(t, "systemctl stop nodeward; rm -r /etc/kubernetes "+editionDir)
+	v.PowerCut(t)
+	end := spoil(v.Node, badReplies["500"], "imds:", 0)
+	v.Start(t)
+	v.WaitState(t, "waiting", "waiting for IMDS")
+	v.Expect(t, "sleep 20; systemctl is-active kubelet || true", "inactive") // For longer than the agent's grace.
+
+	v.WriteFile(t, tag, v.ID+"\n")
+	v.WaitState(t, "degraded", "IMDS")
+	v.Expect(t, "systemctl is-active containerd kubelet; cat "+editionDir+"/always", "active\nactive\n1")
+	steady := v.steady(t)
+	end()
+	v.WaitReady(t)
+	v.pod.WaitRunning(t)
 	v.wantConverged(t)
 	steady(t)
 }

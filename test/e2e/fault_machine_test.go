@@ -58,7 +58,7 @@ func TestFaultPowerCuts(t *testing.T) {
 	v.Expect(t, "cat /var/lib/nodeward/originals/etc/taken", "original")
 }
 
-// TestFaultMachine has the faults that take a kernel and firmware of the node's own.
+// TestFaultMachine has the faults that take a kernel of the node's own.
 func TestFaultMachine(t *testing.T) {
 	bed.Soak(t)
 	t.Parallel()
@@ -81,26 +81,12 @@ func TestFaultMachine(t *testing.T) {
 	})
 	t.Run("out of watches", func(t *testing.T) {
 		steady := v.steady(t)
-		// The agent puts the limit back, but for the pause.
-		v.Run(t, "nodeward pause 1h; systemctl stop nodeward; sysctl -w fs.inotify.max_user_watches=1; systemctl start nodeward")
+		v.Run(t, "systemctl stop nodeward; sysctl -w fs.inotify.max_user_watches=1; systemctl start nodeward")
 		v.WaitState(t, "degraded", "max_user_watches")
-		v.Run(t, "rm "+editionDir+"/always")
+		v.Run(t, "rm /etc/kubernetes/pki/ca.crt")
 		v.change(t)
-		v.Run(t, "nodeward pause 1s")
-		v.wantConverged(t)
-		steady(t)
-	})
-	t.Run("a boot without IMDS", func(t *testing.T) {
-		v.Run(t, "systemctl kill -s STOP nodeward; rm -rf "+editionDir+" /etc/kubernetes; sync")
-		v.PowerCut(t)
-		end := spoil(v.Node, badReplies["500"], "imds:", 0)
-		v.Start(t)
-		v.WaitState(t, "degraded", "IMDS")
-		v.Expect(t, "systemctl is-active containerd kubelet; cat "+editionDir+"/always", fmt.Sprint("active\nactive\n", v.edition))
-		steady := v.steady(t)
-		end()
-		v.WaitReady(t)
-		v.pod.WaitRunning(t)
+		v.Until(t, fmt.Sprintf("test -e /etc/kubernetes/pki/ca.crt; grep -x %d %s/always", v.edition, editionDir))
+		v.Run(t, "sysctl -w fs.inotify.max_user_watches=524288")
 		v.wantConverged(t)
 		steady(t)
 	})
