@@ -7,6 +7,7 @@ package agent
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -88,7 +89,7 @@ func New(options Options) *Agent {
 // Run is the loop. It returns when ctx has ended, and all background work with it.
 func (a *Agent) Run(ctx context.Context) {
 	a.ctx = ctx
-	a.askAhead(cloudinit.Units[0], resource.Containerd, resource.Kubelet)
+	a.askAhead(slices.Concat(cloudinit.Units[:2], daemons)...)
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {

@@ -118,8 +118,6 @@ func (a *Agent) holding(phase resource.Phase) string {
 		return ""
 	case a.Resident == nil && (a.only == nil || a.only.SkipRun):
 		return "asked for the files alone"
-	case boot.Owed[""] > 0:
-		return "reloading systemd"
 	case boot.Live:
 		return ""
 	case !boot.ScriptsDone && (!boot.Released || boot.KubeletHeld && phase == resource.Join):

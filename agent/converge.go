@@ -139,7 +139,10 @@ func (a *Agent) allowed(r resource.Resource) bool {
 			return false
 		}
 	}
-	return a.holding(r.When().Phase) == ""
+	// Disks are made ready while systemd reloads: both are slow.
+	_, isMount := r.(resource.Mount)
+	phase := r.When().Phase
+	return a.holding(phase) == "" && (phase == resource.Configure || isMount || a.store.Boot.Owed[""] == 0)
 }
 
 func (a *Agent) repaired(id resource.ID) {

@@ -53,6 +53,11 @@ func (f Folder) mount(ctx context.Context, m *Machine) error {
 	if f.point(m).Mounted() {
 		return nil
 	}
+	if state, err := m.Systemd.State(ctx, f.Unit()); err != nil {
+		return err
+	} else if state.Outdated {
+		return fmt.Errorf("systemd has yet to read the new %s", f.Unit())
+	}
 	if err := m.Systemd.Start(ctx, f.Unit()); err != nil {
 		return err
 	}
