@@ -70,12 +70,14 @@ func TestHost(t *testing.T) {
 		"sys/fs/cgroup/cgroup.controllers": "", "sys/bus/pci/devices/0000:00:1e.0/vendor": "0x10de\n",
 		"sys/devices/virtual/dmi/id/board_asset_tag": "i-0abc\n",
 		"etc/eks/kubelet-version.txt":                "Kubernetes v1.33.5-eks-113cf36\n",
-		"usr/bin/kubelet":                            "#!/bin/sh\necho Kubernetes v1.34.1",
-		"usr/bin/containerd":                         "#!/bin/sh\necho containerd github.com/containerd/containerd/v2 v2.1.4 75cb2b7",
+		"opt/bin/nodeward":                           "", "usr/sbin/runc": "",
+		"usr/bin/kubelet":    "#!/bin/sh\necho Kubernetes v1.34.1",
+		"usr/bin/containerd": "#!/bin/sh\necho containerd github.com/containerd/containerd/v2 v2.1.4 75cb2b7",
 	})
 	want := Host{
 		Kubelet: config.Version{Major: 1, Minor: 33, Patch: 5}, Containerd: config.Version{Major: 2, Minor: 1, Patch: 4},
 		CPUs: 5, Memory: 2 << 20, Cgroups: "v2", NvidiaGPU: true,
+		Agent: "/opt/bin/nodeward", Missing: []string{CredentialProvider, SOCI},
 	}
 	if got, err := GatherHost(t.Context(), root); err != nil || !reflect.DeepEqual(got, want) || AssetTag(root) != "i-0abc" {
 		t.Fatalf("got %+v, %v, on %q", got, err, AssetTag(root))
