@@ -82,7 +82,6 @@ func (a *Agent) converge() {
 func (a *Agent) lookAround() {
 	if len(a.changedPaths) > 0 && a.reached(a.lullEnds) {
 		if a.changedPaths[""] {
-			a.rewatch = true
 			a.files.Touch()
 		}
 		a.files.Touch(slices.Collect(maps.Keys(a.changedPaths))...)

@@ -81,6 +81,10 @@ func (a *Agent) readInbox() {
 	a.runner.Touch(func(id resource.ID) bool {
 		return events.kinds[id.Kind()] || id.Kind() == "unit" && (events.units[""] || events.units[string(id)[len("unit:"):]])
 	})
+	if events.paths[""] {
+		a.rewatch = true
+		a.renewWatches() // Before anything is read, or a change just after that would be missed.
+	}
 	for path := range events.paths {
 		lull := dropInLull
 		if path == "" && !a.store.Boot.Live {
