@@ -106,7 +106,7 @@ func TestGPULabel(t *testing.T) {
 func TestKubeconfig(t *testing.T) {
 	user := func(command, name string) string {
 		return "[map[name:kubelet user:map[exec:map[apiVersion:client.authentication.k8s.io/v1beta1 " +
-			"args:[token --cluster-name " + name + " --region us-west-2] command:" + command + " env:[map[name:GOGC value:400]]]]]]"
+			"args:[token --cluster-name " + name + " --region us-west-2] command:" + command + "]]]]"
 	}
 	equal(t, "packaged", scene{}.build(t).value(kubelet.KubeconfigPath, "users"), user("/usr/bin/nodeward", "blue"))
 	elsewhere := scene{edit: func(f *facts.Facts) { f.Host.Agent = "/opt/bin/nodeward" }}

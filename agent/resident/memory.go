@@ -4,11 +4,12 @@ import (
 	"context"
 	"runtime/debug"
 	"time"
+
+	"github.com/nodeward/nodeward/agent/ballast"
 )
 
 const (
-	// bootTime is how long the agent runs with the unit's GOGC, which spares the
-	// boot all garbage collection.
+	// bootTime is how long speed matters more than size.
 	bootTime = 10 * time.Second
 	// restingGC trades a little processor time for a small heap.
 	restingGC = 40
@@ -21,6 +22,7 @@ func shrink(ctx context.Context) {
 		return
 	case <-time.After(bootTime):
 	}
+	ballast.Drop()
 	debug.SetGCPercent(restingGC)
 	debug.FreeOSMemory()
 	debug.FreeOSMemory() // What a sync.Pool holds takes two collections.

@@ -9,6 +9,8 @@ import (
 	"os"
 
 	"github.com/alecthomas/kong"
+
+	_ "github.com/nodeward/nodeward/agent/ballast" // For a quicker start.
 )
 
 var version = "devel"

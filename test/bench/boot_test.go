@@ -30,7 +30,8 @@ func TestBootCold(t *testing.T) {
 func compareBoots(t *testing.T, rounds int, setting string, boot func(bed.T, ...bed.Option) *bed.Node, before string) {
 	measures := []string{"Start to kubelet's exec, " + setting, "Start to Node Ready, " + setting}
 	compare(t, rounds, measures, func(t *testing.T, a agent) []time.Duration {
-		node := boot(t, a.install(t)...)
+		// A container may not lower its OOM score, and kubelet would sleep 200 ms over trying.
+		node := boot(t, append(a.install(t), bed.NodeConfig("kubelet: {config: {oomScoreAdj: 0}}"))...)
 		settle(t, node)
 		waitReady := watchReady(t, node)
 		ahead := time.Until(time.UnixMicro(int64(number(t, node, "echo ${EPOCHREALTIME/.}"))))

@@ -17,7 +17,7 @@ func TestReconcile(t *testing.T) {
 	for _, files := range []int{10, 1000} {
 		t.Run(fmt.Sprint(files, "files"), func(t *testing.T) {
 			node := joinWithFiles(t, files)
-			node.Run(t, "nodeward reconcile; sleep 2; touch /run/marker")
+			node.Run(t, "nodeward reconcile; sleep 5; touch /run/marker")
 			var socket, command sample
 			for range 51 {
 				socket = append(socket, time.Duration(number(t, node, request)*float64(time.Second)))

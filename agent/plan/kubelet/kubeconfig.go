@@ -44,8 +44,6 @@ func (p *planner) kubeconfig() error {
 			"apiVersion": "client.authentication.k8s.io/v1beta1",
 			"command":    cmp.Or(p.facts.Host.Agent, facts.Agent),
 			"args":       []string{"token", "--cluster-name", name, "--region", p.facts.Instance.Region},
-			// Collecting garbage would be a third of so short a run.
-			"env": []config.Tree{{"name": "GOGC", "value": "400"}},
 		}}),
 	})
 	if err != nil {
