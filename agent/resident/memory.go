@@ -23,7 +23,7 @@ func shrink(ctx context.Context) {
 	case <-time.After(bootTime):
 	}
 	ballast.Drop()
-	debug.SetGCPercent(restingGC)
 	debug.FreeOSMemory()
+	debug.SetGCPercent(restingGC)
 	debug.FreeOSMemory() // What a sync.Pool holds takes two collections.
 }

@@ -10,14 +10,13 @@ import (
 	"github.com/nodeward/nodeward/test/bed"
 )
 
-// collectEarly keeps the boot's uncollected garbage out of a first measure, where it would hide growth.
-var collectEarly = bed.File("/etc/nodeward/environment", "GOGC=100\n")
-
 // footprint is what the agent takes of the machine.
 type footprint struct{ goroutines, descriptors, heapKiB, residentKiB, stateKiB int }
 
 func (v *victim) footprint(t *testing.T) footprint {
 	t.Helper()
+	// Until the agent has shrunk, what its boot left would hide any growth.
+	v.Until(t, "curl -s 127.0.0.1:20280/metrics | grep -x 'go_gc_gogc_percent 40'")
 	_, body := v.Get(t, "/metrics")
 	metric := func(name string) int {
 		match := regexp.MustCompile(`(?m)^` + name + ` (\S+)$`).FindStringSubmatch(body)
@@ -59,7 +58,7 @@ func TestFaultEndurance(t *testing.T) {
 	for i := range files {
 		fmt.Fprintf(&spec, "\n  - {path: /etc/many/%d, content: managed}", i)
 	}
-	v := newVictim(t, collectEarly, bed.File("/etc/eks/nodeadm.d/many.yaml", bed.AgentConfigDocument("host:\n  files:"+spec.String())))
+	v := newVictim(t, bed.File("/etc/eks/nodeadm.d/many.yaml", bed.AgentConfigDocument("host:\n  files:"+spec.String())))
 	steady, agent := v.steady(t), v.Undisturbed(t, "nodeward")
 
 	var before footprint
@@ -105,7 +104,7 @@ time.sleep(3600)
 
 func TestFaultCrowd(t *testing.T) {
 	t.Parallel()
-	v := newVictim(t, collectEarly, bed.File("/usr/local/bin/crowd", crowd))
+	v := newVictim(t, bed.File("/usr/local/bin/crowd", crowd))
 	steady, agent := v.steady(t), v.Undisturbed(t, "nodeward")
 	v.change(t)
 	v.wantConverged(t)
