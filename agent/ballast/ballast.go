@@ -6,7 +6,7 @@ package ballast
 
 // weight counts toward the collector's next goal. It is never touched, so it
 // takes no memory.
-var weight = make([]byte, 16<<20)
+var weight = make([]byte, 16<<20) //nolint:unused // Being there is its use.
 
 // Drop lets a program that stays have a small heap.
 func Drop() { weight = nil }
