@@ -32,13 +32,23 @@ func (l *loader) checkKubelet(c *Config, v, node *shape.Value) {
 	for _, name := range checked.BadGates {
 		delete(gates, name)
 	}
-	if kubelet.MaxPodsExpression != "" {
-		if err := maxpods.Check(kubelet.MaxPodsExpression); err != nil {
+	l.takeNode(c, checked.Flags, v, node)
+}
+
+// checkExpression begins the check, and returns what ends it. CEL's parser takes
+// as long to set up as all other checks take, so it does that beside them.
+func (l *loader) checkExpression(kubelet *Kubelet, v *shape.Value) (finish func()) {
+	if kubelet.MaxPodsExpression == "" {
+		return func() {}
+	}
+	checked := make(chan error, 1)
+	go func(expression string) { checked <- maxpods.Check(expression) }(kubelet.MaxPodsExpression)
+	return func() {
+		if err := <-checked; err != nil {
 			l.setAside(place(v, "maxPodsExpression"), "spec.kubelet.maxPodsExpression", err.Error(), "")
 			kubelet.MaxPodsExpression = ""
 		}
 	}
-	l.takeNode(c, checked.Flags, v, node)
 }
 
 // takeNode moves labels and taints, wherever they were written, to the Node.

@@ -99,11 +99,13 @@ func (l *loader) check(node, agent *shape.Value) Config {
 		l.refuse(shape.Place{}, "spec", "cannot be read: "+err.Error(), "")
 		return Config{}
 	}
+	finishExpression := l.checkExpression(&c.Node.Kubelet, node.Get("kubelet"))
 	l.checkCluster(&c.Node.Cluster, node.Get("cluster"))
 	l.checkInstance(&c.Node.Instance, node.Get("instance"))
 	l.checkContainerd(&c.Node.Containerd, node.Get("containerd"))
 	l.checkKubelet(&c, node.Get("kubelet"), agent.Get("node"))
 	l.checkAgent(&c.Agent, agent)
 	l.checkHost(&c.Agent.Host, agent.Get("host"))
+	finishExpression()
 	return c
 }

@@ -11,11 +11,23 @@ import (
 
 // TestConfigCheck times config check as a process, on growing input.
 func TestConfigCheck(t *testing.T) {
-	options := nodeward.install(t)
+	// A node each: beside nodeward, the name nodeadm is nodeward's too.
+	nodes := map[string]*bed.Node{nodeward.name: withInputs(t, nodeward)}
 	if bed.HaveNodeadm() {
-		options = append(options, bed.Nodeadm(t))
+		nodes[nodeadm.name] = withInputs(t, nodeadm)
 	}
-	node := bed.Container(t, options...)
+	sources := []string{"16k.mime", "160k.mime", "50", "500"}
+	measures := []string{"config check, 16 KB", "config check, 160 KB", "config check, 50 drop-ins", "config check, 500 drop-ins"}
+	compare(t, 21, measures, func(t *testing.T, a agent) (times []time.Duration) {
+		for _, source := range sources {
+			times = append(times, timed(t, nodes[a.name], a.name+" config check -c file:///run/"+source))
+		}
+		return times
+	})
+}
+
+func withInputs(t *testing.T, a agent) *bed.Node {
+	node := bed.Container(t, a.install(t)...)
 	node.WriteFile(t, "/run/16k.mime", bulkyUserData(node, 16<<10))
 	node.WriteFile(t, "/run/160k.mime", bulkyUserData(node, 160<<10))
 	for _, count := range []int{50, 500} {
@@ -24,15 +36,7 @@ func TestConfigCheck(t *testing.T) {
 		node.Run(t, fmt.Sprintf("for i in $(seq 2 %d); do sed s/77/$i/g >%s/$i.yaml <<<%s; done", count, folder, bed.Quote(setting(77))))
 	}
 	settle(t, node)
-
-	sources := []string{"16k.mime", "160k.mime", "50", "500"}
-	measures := []string{"config check, 16 KB", "config check, 160 KB", "config check, 50 drop-ins", "config check, 500 drop-ins"}
-	compare(t, 21, measures, func(t *testing.T, a agent) (times []time.Duration) {
-		for _, source := range sources {
-			times = append(times, timed(t, node, a.name+" config check -c file:///run/"+source))
-		}
-		return times
-	})
+	return node
 }
 
 // bulkyUserData is all config, in parts that each need merging: no script pads it.

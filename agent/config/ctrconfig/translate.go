@@ -3,6 +3,7 @@ package ctrconfig
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/nodeward/nodeward/agent/resource/format"
 )
@@ -12,7 +13,7 @@ type rename struct{ old, new format.Key }
 
 // renamesTo3 lists what version 3 moved, but for the CRI's runtime settings,
 // which are all that is left when these and serverKeys are gone.
-func renamesTo3() []rename {
+var renamesTo3 = sync.OnceValue(func() []rename {
 	renames := []rename{
 		{Plugin(CRI, "sandbox_image"), Plugin(Images, "pinned_images", "sandbox")},
 		{Plugin("io.containerd.monitor.v1.cgroups"), Plugin("io.containerd.monitor.task.v1.cgroups")},
@@ -28,10 +29,10 @@ func renamesTo3() []rename {
 		renames = append(renames, rename{Plugin(CRI, name), Plugin(Images, name)})
 	}
 	return renames
-}
+})
 
 // renamesTo4 lists the listeners, which version 4 made plugins of.
-func renamesTo4() []rename {
+var renamesTo4 = sync.OnceValue(func() []rename {
 	renames := []rename{{format.Key{"metrics", "grpc_histogram"}, Plugin("io.containerd.metrics.v1.grpc-prometheus", "grpc_histogram")}}
 	add := func(table, prefix, plugin string, names ...string) {
 		for _, name := range names {
@@ -44,7 +45,7 @@ func renamesTo4() []rename {
 	add("debug", "", "debug", "address", "uid", "gid")
 	add("metrics", "", "metrics", "address")
 	return renames
-}
+})
 
 func server(plugin, name string) format.Key { return Plugin("io.containerd.server.v1."+plugin, name) }
 
