@@ -54,7 +54,7 @@ func TestSharedContainerdConfig(t *testing.T) {
 		n.Run(t, "grep -r 'SystemdCgroup = false' /var/lib/nodeward/overwritten")
 	})
 	n.step(t, "a removed folder comes back with the edits", 0, 0, func(t *testing.T) {
-		n.Run(t, "rm -r /etc/containerd")
+		n.Run(t, "rm -r /etc/containerd || :") // The agent may be filling it again before rm is done.
 		kept(t)
 	})
 	n.step(t, "a live change keeps them", 1, 0, func(t *testing.T) {
@@ -74,7 +74,7 @@ drift: {paths: {/etc/containerd/base-runtime-spec.json: report, /etc/eks/image-c
 		n.Until(t, "test ! -L "+liveKubelet+" && stat -c %U:%a "+liveKubelet+" | grep -x root:644 && grep -q 'maxPods\": 58' "+liveKubelet)
 	}
 	n.step(t, "owner, link and folder", 0, 0, func(t *testing.T) {
-		for _, damage := range []string{"chown nobody", "ln -sf /etc/hostname", "rm -r /etc/kubernetes; :"} {
+		for _, damage := range []string{"chown nobody", "ln -sf /etc/hostname", "rm -r /etc/kubernetes || :"} {
 			n.Run(t, damage+" "+liveKubelet)
 			whole(t)
 		}
