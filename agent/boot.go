@@ -76,7 +76,8 @@ func (a *Agent) rereadMachine() {
 		}
 	}
 	a.again()
-	if a.host.poke(); !a.store.Boot.Live && !a.resumed {
+	a.host.poke()
+	if !a.store.Boot.Live && !a.resumed {
 		a.instance.poke() // An interface that a script attached is the instance's own.
 	}
 	a.lookups.poke()
@@ -161,7 +162,8 @@ func (a *Agent) followWarmPool() {
 			return nil, err
 		}
 		return func() {
-			if a.warm = warm; warm {
+			a.warm = warm
+			if warm {
 				a.warmTask.after(source.NoticeInterval)
 			}
 		}, nil

@@ -27,7 +27,8 @@ func (a *Agent) load() {
 	}
 	a.proposal = nil
 	c, awaited, cause := a.loadSources()
-	if a.awaited, a.awaitedTask = awaited, cause; c == nil {
+	a.awaited, a.awaitedTask = awaited, cause
+	if c == nil {
 		return
 	}
 	a.candidate = c
@@ -57,7 +58,8 @@ func (a *Agent) loadSources() (_ *candidate, awaited string, cause *task) {
 		return nil, awaited, cause
 	}
 	c.layers, c.Result = local, a.loadLayers(local, "")
-	if a.named = c.Config.Agent.Sources; len(a.named) > 0 {
+	a.named = c.Config.Agent.Sources
+	if len(a.named) > 0 {
 		a.useEnvironment(c.Config, false)
 		if !round() {
 			return nil, awaited, cause

@@ -79,7 +79,8 @@ func (a *Agent) runLastGood() bool {
 // consider works out what the sources ask for, and begins the change to it when that is right.
 func (a *Agent) consider() {
 	s, live := &a.store.State, a.store.Boot.Live
-	if a.load(); a.candidate != nil {
+	a.load()
+	if a.candidate != nil {
 		a.lookUp()
 		// A first boot gets on with what needs no lookup.
 		if a.proposal == nil && (a.lookups.fresh || !live && a.target == nil && s.Current == 0) {
@@ -102,7 +103,8 @@ func (a *Agent) consider() {
 	case a.isRunning(p):
 		a.accept(p)
 	default:
-		if a.delayed = a.delay(p); a.delayed == nil {
+		a.delayed = a.delay(p)
+		if a.delayed == nil {
 			a.begin(p)
 		}
 	}

@@ -48,7 +48,8 @@ func (a *Agent) enact(target state.Target, plan resource.Plan) {
 // enactTarget is enact for a target that was planned before.
 func (a *Agent) enactTarget(target state.Target) {
 	plan, err := a.build(target)
-	if a.troubles["plan"] = err; err == nil {
+	a.troubles["plan"] = err
+	if err == nil {
 		a.enact(target, plan)
 	}
 }
@@ -59,10 +60,12 @@ func (a *Agent) converge() {
 		return
 	}
 	due, _ := a.files.Due(a.now)
-	if a.observeUnits(due); due {
+	a.observeUnits(due)
+	if due {
 		a.files.Sync(a.now, apply.Rules{Scripts: !a.store.Boot.ScriptsDone, Paused: a.paused(), Paths: a.target.Config.Agent.Drift.Paths})
 		a.counters.Reconciles++
-		if a.unsaved = true; len(a.plan.Waiting) == 0 {
+		a.unsaved = true
+		if len(a.plan.Waiting) == 0 {
 			a.milestone("files", time.Now())
 		}
 	}

@@ -51,8 +51,10 @@ func (a *Agent) ended(r resource.Resource, err error) {
 			u.known = false // Its event may not have come yet.
 			u, a.unsaved = a.unit(d.Name), true
 		}
-		if boot.Started[d.Name] = u.Invocation; d.Name == resource.Kubelet && !boot.Live {
-			if boot.Live = true; a.proposal != a.accepted {
+		boot.Started[d.Name] = u.Invocation
+		if d.Name == resource.Kubelet && !boot.Live {
+			boot.Live = true
+			if a.proposal != a.accepted {
 				a.candidate = nil // What the boot left out was planned for an empty node.
 			}
 		}

@@ -115,7 +115,8 @@ func (a *Agent) judgeLive() (ended bool, failure error) {
 	}
 	working := slices.DeleteFunc(a.working(), func(id resource.ID) bool { return a.lingers(id) && slices.Contains(trial.Excused, string(id)) })
 	if g.applied.IsZero() {
-		if working = append(working, a.unrestarted()...); len(working) > 0 || !a.reloaded() {
+		working = append(working, a.unrestarted()...)
+		if len(working) > 0 || !a.reloaded() {
 			return a.reached(g.began.Add(trialTime)), fmt.Errorf("%w: %v had not ended", errUndecided, working)
 		}
 		g.applied, g.runs = a.now, a.runs()

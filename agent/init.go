@@ -46,7 +46,8 @@ func (a *Agent) Init(ctx context.Context, r api.Init) (string, error) {
 				}
 			}
 		}
-		if a.urgent, a.unsaved = true, true; a.Resident != nil {
+		a.urgent, a.unsaved = true, true
+		if a.Resident != nil {
 			a.rereadMachine()
 			a.rescan()
 		}

@@ -85,7 +85,8 @@ func (a *Agent) askIMDS(ctx context.Context, stored facts.Facts) (instance facts
 // learn changes the facts, and has all that follows from them worked out again.
 func (a *Agent) learn(change func(*facts.Facts)) {
 	before := a.facts
-	if change(&a.facts); !a.identified.IsZero() && !reflect.DeepEqual(before, a.facts) {
+	change(&a.facts)
+	if !a.identified.IsZero() && !reflect.DeepEqual(before, a.facts) {
 		a.store.State.Facts, a.unsaved = a.facts, true
 		a.candidate = nil
 		if a.target != nil {
@@ -111,7 +112,8 @@ func (a *Agent) identify() bool {
 	}
 	inherited := stored.Instance.ID != "" && stored.Instance.ID != a.facts.Instance.ID
 	if inherited {
-		if a.troubles["image"] = a.forget(stored.Instance.ID); a.troubles["image"] != nil {
+		a.troubles["image"] = a.forget(stored.Instance.ID)
+		if a.troubles["image"] != nil {
 			return false
 		}
 	}

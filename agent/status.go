@@ -27,7 +27,8 @@ func (a *Agent) describe() *api.Status {
 	if a.identified.IsZero() {
 		return s
 	}
-	if s.Problems = a.problems(); s.State == api.Ready && len(s.Problems) > 0 {
+	s.Problems = a.problems()
+	if s.State == api.Ready && len(s.Problems) > 0 {
 		s.State, s.Reason = api.Degraded, s.Problems[0].Message
 	}
 	s.Generation, s.CertificateExpiry = a.store.State.Current, a.certificateExpiry
@@ -88,7 +89,8 @@ func (a *Agent) describeDaemons() (list []api.Daemon) {
 		d := api.Daemon{Name: shortName(name), Version: versions[name].String(), State: u.Active, Since: u.Started}
 		if a.target != nil {
 			state, reason := a.daemonVerdict(name)
-			if d.Healthy = state == api.Ready; state == api.Failed {
+			d.Healthy = state == api.Ready
+			if state == api.Failed {
 				d.Error = a.Secrets.Hide(reason)
 			}
 		}

@@ -111,7 +111,8 @@ func (a *Agent) Rollback(ctx context.Context, r api.Rollback) (string, error) {
 		}
 		before, number = s.Current, s.NextNumber()
 		rejected := a.setAside()
-		if a.begin(p); p.refusal != nil {
+		a.begin(p)
+		if p.refusal != nil {
 			return p.refusal
 		}
 		s.Rejected, a.proposal = rejected, nil

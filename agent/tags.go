@@ -39,7 +39,8 @@ func (a *Agent) followTags(cfg config.Config) {
 			if source.Profile(tags) != source.Profile(a.tags) {
 				a.candidate = nil
 			}
-			if a.tags = tags; tags != nil && !reflect.DeepEqual(tags, a.store.State.Tags) {
+			a.tags = tags
+			if tags != nil && !reflect.DeepEqual(tags, a.store.State.Tags) {
 				a.store.State.Tags, a.unsaved = tags, true
 			}
 		}, err

@@ -88,10 +88,12 @@ func (t *task) end(p pace, began, now time.Time, err error) {
 	} else if t.err == nil {
 		t.failing = began
 	}
-	if t.running, t.fresh, t.err = false, !t.poked, err; t.poked {
+	t.running, t.fresh, t.err = false, !t.poked, err
+	if t.poked {
 		return
 	}
-	if t.due, t.rests = now.Add(p.every), p.every == 0; err != nil {
+	t.due, t.rests = now.Add(p.every), p.every == 0
+	if err != nil {
 		wait := min(p.retry+time.Duration(p.share*float64(now.Sub(t.failing))), p.limit)
 		t.after(wait/2 + rand.N(wait))
 	}

@@ -32,7 +32,8 @@ func (a *Agent) begin(p *proposal) {
 		trial.Keys = changedSettings(good.Config, p.target.Config)
 	}
 	a.store.SetTarget(trial.Number, p.target)
-	if s.Trial = trial; trial.Live {
+	s.Trial = trial
+	if trial.Live {
 		trial.Excused = slices.Sorted(maps.Keys(a.failures()))
 		for _, id := range a.working() {
 			if a.lingers(id) {
@@ -47,7 +48,8 @@ func (a *Agent) begin(p *proposal) {
 	}
 	a.gate = gate{}
 	a.enact(p.target, p.plan)
-	if a.accept(p); takeover {
+	a.accept(p)
+	if takeover {
 		a.files.Pin()
 	}
 }

@@ -39,7 +39,8 @@ func (a *Agent) unit(name string) *unit {
 	ctx, cancel := context.WithTimeout(a.ctx, systemdTimeout)
 	defer cancel()
 	state, err := a.Machine.Systemd.State(ctx, name)
-	if a.troubles["systemd"] = err; err != nil {
+	a.troubles["systemd"] = err
+	if err != nil {
 		a.askSystemdAt = time.Now().Add(max(100*time.Millisecond, time.Since(a.now)))
 		a.wake(a.askSystemdAt)
 		return u

@@ -29,7 +29,8 @@ func (f *Files) Adopt(path string) error {
 		f.Store.Boot.Pins[path] = state.Pin{Planned: pin.Planned, Content: found.Content}
 	}
 	e.dirty, e.contest = true, contest{}
-	if f.derive(e); e.Shared {
+	f.derive(e)
+	if e.Shared {
 		record.Added = learnAdded(e.File, adopted(e.File, record.Adopted), found.Content, record.Added)
 		f.derive(e)
 	}

@@ -66,7 +66,8 @@ func (f *Files) Set(files []resource.File, complete bool) {
 	}
 	unpinned := f.dropPins()
 	for _, e := range f.entries {
-		if e.dirty = e.dirty || unpinned; e.dirty {
+		e.dirty = e.dirty || unpinned
+		if e.dirty {
 			f.derive(e)
 		}
 	}

@@ -36,7 +36,8 @@ func (f *Files) Pin() {
 
 func (f *Files) pin(e *entry, content []byte, present state.Digests) {
 	boot := &f.Store.Boot
-	if boot.Seen[e.Path] = present; present.Cold != e.digests.Cold {
+	boot.Seen[e.Path] = present
+	if present.Cold != e.digests.Cold {
 		boot.Pins[e.Path] = state.Pin{Planned: digests(e.File, e.Content).Cold, Content: content}
 		f.derive(e)
 	}

@@ -139,7 +139,8 @@ func (r *Runner) start(j *job, now time.Time, paused bool) {
 			err = change.Apply(ctx)
 		}
 		return func() {
-			if j.running = false; superseded.Err() != nil {
+			j.running = false
+			if superseded.Err() != nil {
 				return
 			}
 			j.done, j.drift, j.why = true, "", ""

@@ -76,12 +76,14 @@ func (f *Files) examine(e *entry, now time.Time, rules Rules) (write, bool) {
 	if repair && e.Shared && found.Content != nil && !e.sameContent(found) {
 		f.learn(e, found.Content)
 	}
-	if e.drift = e.difference(found); e.drift == "" {
+	e.drift = e.difference(found)
+	if e.drift == "" {
 		f.settled(e)
 		return write{}, false
 	}
 	if repair {
-		if e.why, e.retry = e.excuse(now, rules); e.why != "" {
+		e.why, e.retry = e.excuse(now, rules)
+		if e.why != "" {
 			return write{}, false
 		}
 	}
@@ -204,7 +206,8 @@ func (f *Files) learn(e *entry, found []byte) {
 			f.Store.Boot.Pins[e.Path] = state.Pin{Planned: pin.Planned, Content: edit.After}
 		}
 	}
-	if f.derive(e); e.digests == before {
+	f.derive(e)
+	if e.digests == before {
 		return
 	}
 	record.Wanted = e.digests.Whole

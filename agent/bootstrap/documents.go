@@ -56,7 +56,8 @@ func (o Options) cluster(c *config.Config) error {
 	c.Agent.Bootstrap.IPFamily = family
 	if attempts := o.get("aws-api-retry-attempts"); attempts != "" {
 		n, err := strconv.ParseUint(attempts, 10, 16)
-		if c.Agent.Bootstrap.APIRetryAttempts = int(n); err != nil {
+		c.Agent.Bootstrap.APIRetryAttempts = int(n)
+		if err != nil {
 			errs = append(errs, fmt.Errorf("--aws-api-retry-attempts is %q: want a count", attempts))
 		}
 	}
@@ -106,7 +107,8 @@ func (o Options) host(c *config.Config) error {
 	c.Agent.Bootstrap.MountBPFFS = o.is("mount-bpf-fs", "true")
 	disks := strings.ToLower(o.get("local-disks"))
 	strategy, ok := map[string]config.Strategy{"": "", "none": "", "raid0": config.RAID0, "raid10": config.RAID10, "mount": config.Mount}[disks]
-	if c.Node.Instance.LocalStorage.Strategy = strategy; !ok {
+	c.Node.Instance.LocalStorage.Strategy = strategy
+	if !ok {
 		return fmt.Errorf("--local-disks is %q: want raid0, raid10 or mount", disks)
 	}
 	return nil

@@ -91,12 +91,14 @@ func Parse(args []string, getenv func(string) string) (Options, error) {
 		case isLong && known && hasValue:
 			o.values[name] = value
 		case isLong && known:
-			if i++; i == len(args) || strings.HasPrefix(args[i], "--") && name != "kubelet-extra-args" {
+			i++
+			if i == len(args) || strings.HasPrefix(args[i], "--") && name != "kubelet-extra-args" {
 				return o, fmt.Errorf("%s has no value: is a variable in the script empty?", flag)
 			}
 			o.values[name] = args[i]
 		case strings.HasPrefix(flag, "-"):
-			if o.Ignored = append(o.Ignored, flag); !hasValue {
+			o.Ignored = append(o.Ignored, flag)
+			if !hasValue {
 				unknownAt = i
 			}
 		case i == unknownAt+1:
@@ -105,7 +107,8 @@ func Parse(args []string, getenv func(string) string) (Options, error) {
 			o.Cluster = cmp.Or(o.Cluster, args[i])
 		}
 	}
-	if o.Cluster = cmp.Or(o.Cluster, afterUnknown); o.Cluster == "" {
+	o.Cluster = cmp.Or(o.Cluster, afterUnknown)
+	if o.Cluster == "" {
 		return o, errors.New("the cluster's name is missing: run bootstrap.sh [flags] CLUSTER")
 	}
 	return o, nil

@@ -84,7 +84,8 @@ func (c constants) text(parts []syntax.WordPart, whole bool) string {
 				value = known
 			}
 		}
-		if text.WriteString(value); text.Len() > longest {
+		text.WriteString(value)
+		if text.Len() > longest {
 			return computed
 		}
 	}

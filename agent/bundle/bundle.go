@@ -73,7 +73,8 @@ type tail struct {
 }
 
 func (t *tail) Write(p []byte) (int, error) {
-	if t.data = append(t.data, p...); len(t.data) > 2*t.keep {
+	t.data = append(t.data, p...)
+	if len(t.data) > 2*t.keep {
 		t.data = t.data[:copy(t.data, t.data[len(t.data)-t.keep:])]
 	}
 	return len(p), nil

@@ -13,7 +13,8 @@ import (
 )
 
 func (l *loader) checkAgent(a *AgentSpec, v *shape.Value) {
-	if a.SandboxImage = strings.TrimSpace(a.SandboxImage); a.SandboxImage != "" && (!isWord(a.SandboxImage, "-._/:@") || strings.Contains(a.SandboxImage, "://")) {
+	a.SandboxImage = strings.TrimSpace(a.SandboxImage)
+	if a.SandboxImage != "" && (!isWord(a.SandboxImage, "-._/:@") || strings.Contains(a.SandboxImage, "://")) {
 		l.setAside(place(v, "sandboxImage"), "spec.sandboxImage", "is not an image's name, such as registry.example.com/pause:3.10", "")
 		a.SandboxImage = ""
 	}

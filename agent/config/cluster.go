@@ -43,7 +43,8 @@ func (l *loader) refuseText(v *shape.Value, field, message, suggestion string) {
 
 func (l *loader) checkCluster(c *Cluster, v *shape.Value) {
 	for key, text := range map[string]*string{"name": &c.Name, "id": &c.ID} {
-		if *text = strings.TrimSpace(*text); v.Get(key) != nil && !isWord(*text, "-_.") {
+		*text = strings.TrimSpace(*text)
+		if v.Get(key) != nil && !isWord(*text, "-_.") {
 			l.refuseText(v.Get(key), "spec.cluster."+key, "takes letters, digits, '-' and '_', and starts with a letter or digit", "")
 		}
 	}
@@ -71,7 +72,8 @@ func (l *loader) checkCluster(c *Cluster, v *shape.Value) {
 // webAddress returns text as a URL, with https:// if it has no scheme. It
 // refuses one that holds credentials, which would end up in files and logs.
 func webAddress(text string) (string, bool) {
-	if text = strings.TrimSpace(text); !strings.Contains(text, "://") {
+	text = strings.TrimSpace(text)
+	if !strings.Contains(text, "://") {
 		text = "https://" + text
 	}
 	u, err := url.Parse(text)

@@ -28,7 +28,8 @@ func (l *loader) checkContainerd(c *Containerd, v *shape.Value) {
 			fragments = append(fragments, fragment.Text())
 		}
 	}
-	if c.Config = ""; len(fragments) == 0 {
+	c.Config = ""
+	if len(fragments) == 0 {
 		return
 	}
 	var err error

@@ -58,7 +58,8 @@ func takeNodeFlags(node *Node) (flags []string) {
 	if len(node.Taints) > 0 {
 		flags = append(flags, "--"+kubeletrules.TaintsFlag+"="+strings.Join(node.Taints, ","))
 	}
-	if node.Taints = nil; len(node.Labels) == 0 {
+	node.Taints = nil
+	if len(node.Labels) == 0 {
 		node.Labels = nil
 	}
 	return flags

@@ -41,7 +41,8 @@ func hold[T any](h *holder, name string, was T, now *T) bool {
 }
 
 func restore(now, was map[string]bool, key string) map[string]bool {
-	if delete(now, key); now == nil {
+	delete(now, key)
+	if now == nil {
 		now = map[string]bool{}
 	}
 	if on, ok := was[key]; ok {

@@ -90,7 +90,8 @@ func (l *loader) checkCollisions(h *Host, v *shape.Value) {
 	}
 	h.Files = slices.DeleteFunc(h.Files, func(f File) bool {
 		isUnit := files[f.Path]
-		if files[f.Path] = true; isUnit {
+		files[f.Path] = true
+		if isUnit {
 			l.setAside(place(v, "files"), "spec.host.files", f.Path+" is also written by host.units", "keep one")
 		}
 		return isUnit

@@ -87,7 +87,8 @@ func (k *kind) homesOf(name string) (paths []string) {
 		}
 		paths = append(paths, h.path)
 	}
-	if slices.Sort(paths); len(paths) > 2 || name == "spec" {
+	slices.Sort(paths)
+	if len(paths) > 2 || name == "spec" {
 		return nil
 	}
 	return paths

@@ -22,7 +22,8 @@ func Redact(text string, secrets []string) string {
 		unescaped, _ := url.PathUnescape(secret)
 		forms = append(forms, strings.TrimSpace(secret), string(inJSON[1:len(inJSON)-1]), quoted[1:len(quoted)-1], url.QueryEscape(secret), unescaped)
 		for line := range strings.Lines(secret) {
-			if line = strings.TrimSpace(line); len(line) >= 8 {
+			line = strings.TrimSpace(line)
+			if len(line) >= 8 {
 				forms = append(forms, line)
 			}
 		}

@@ -43,7 +43,8 @@ func (e *exam) config(ctx context.Context) Result {
 		return ok("cluster %s", e.cfg.Node.Cluster.Name)
 	}
 	loaded, err := e.Load(ctx, e.Facts.Host)
-	if e.use(loaded.Config); err != nil {
+	e.use(loaded.Config)
+	if err != nil {
 		return failed(err, "See that the source exists, and that the node may read it.")
 	}
 	const mend = "`nodeward config check` lists every fault. Mend the launch template, and on this node add a drop-in to /etc/eks/nodeadm.d."

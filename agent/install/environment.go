@@ -40,7 +40,8 @@ func (m *machine) environment(settings Settings) ([]file, error) {
 	earlier := format.ParseEnvironment(content)
 	vars := maps.Clone(earlier)
 	for name, value := range given {
-		if vars[name] = value; value == "" {
+		vars[name] = value
+		if value == "" {
 			delete(vars, name)
 		}
 	}
@@ -60,7 +61,8 @@ func (m *machine) variables(settings Settings) (map[string]string, error) {
 	caller, vars := map[string]string{}, map[string]string{}
 	for _, assignment := range settings.Environ {
 		key, value, _ := strings.Cut(assignment, "=")
-		if caller[key] = value; carried.MatchString(key) && value != "" {
+		caller[key] = value
+		if carried.MatchString(key) && value != "" {
 			vars[key] = value
 		}
 	}
@@ -76,7 +78,8 @@ func (m *machine) variables(settings Settings) (map[string]string, error) {
 			return nil, fmt.Errorf("--env number %d is not NAME or NAME=VALUE, with a name of letters, digits and _", i+1)
 		}
 		if !assigns {
-			if value = caller[key]; value == "" {
+			value = caller[key]
+			if value == "" {
 				return nil, fmt.Errorf("--env %s: the variable is not set; sudo passes it on with --preserve-env=%[1]s", key)
 			}
 		}

@@ -27,7 +27,8 @@ func (m *machine) step(verb, object string, do func() error) {
 		return
 	}
 	m.say("%-9s %s", verb, object)
-	if m.steps++; m.DryRun {
+	m.steps++
+	if m.DryRun {
 		return
 	}
 	if err := do(); err != nil {

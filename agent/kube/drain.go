@@ -76,7 +76,8 @@ func (c *Client) Drain(ctx context.Context) (left int, err error) {
 		if p.stays() {
 			continue
 		}
-		if left++; p.Metadata.DeletionTimestamp == nil {
+		left++
+		if p.Metadata.DeletionTimestamp == nil {
 			group.Go(func() error { errs[i] = c.evict(ctx, p.Metadata); return nil })
 		}
 	}

@@ -84,7 +84,8 @@ func (c *connections) track(conn net.Conn, state http.ConnState) {
 	case http.StateClosed:
 		c.open = slices.DeleteFunc(c.open, func(open net.Conn) bool { return open == conn })
 	case http.StateNew:
-		if c.open = append(c.open, conn); len(c.open) > maxConnections {
+		c.open = append(c.open, conn)
+		if len(c.open) > maxConnections {
 			_ = c.open[0].Close() // It is gone either way.
 			c.open = slices.Delete(c.open, 0, 1)
 		}

@@ -33,7 +33,8 @@ func Cards(root string) (cards []Card) {
 		for _, path := range paths {
 			card := Card{root: root, Name: filepath.Base(path)}
 			// Sysfs shows the links of the network namespace that mounted it.
-			if card.MAC = card.attribute("address"); card.MAC != "" {
+			card.MAC = card.attribute("address")
+			if card.MAC != "" {
 				cards = append(cards, card)
 			}
 		}

@@ -53,7 +53,8 @@ func (f File) Digests(content []byte) (whole, cold string) {
 			value = fmt.Append(nil, key.Get(tree))
 		}
 		line := fmt.Appendf(nil, "%s=%s\n", key, value)
-		if all = append(all, line...); !key.Under(f.Live...) {
+		all = append(all, line...)
+		if !key.Under(f.Live...) {
 			fixed = append(fixed, line...)
 		}
 	}

@@ -91,7 +91,8 @@ func relabelSingly(ctx context.Context, node Node, changes map[string]*string, a
 	for _, key := range slices.Sorted(maps.Keys(changes)) {
 		next := map[string]string{}
 		maps.Copy(next, asked)
-		if delete(next, key); changes[key] != nil {
+		delete(next, key)
+		if changes[key] != nil {
 			next[key] = *changes[key]
 		}
 		switch err := node.Relabel(ctx, map[string]*string{key: changes[key]}, next); {

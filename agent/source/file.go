@@ -59,7 +59,8 @@ func readFolder(folder string) (layers []config.Layer, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if size += len(data); size > maxFolder {
+		size += len(data)
+		if size > maxFolder {
 			return nil, fmt.Errorf("the files in %s are over the limit of %d bytes in all", folder, maxFolder)
 		}
 		if data != nil {

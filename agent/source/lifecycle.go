@@ -116,7 +116,8 @@ func (s *signal) read(ctx context.Context, client *cloud.Client) error {
 	if absent && s.missed {
 		s.notices = nil
 	}
-	if s.missed = absent && len(s.notices) > 0; absent {
+	s.missed = absent && len(s.notices) > 0
+	if absent {
 		return nil
 	} else if err != nil {
 		return err

@@ -129,7 +129,8 @@ func (t *Tags) believe(tags map[string]string, listed bool) bool {
 	for key, value := range tags {
 		loses = loses || value == "" && (t.known == nil || t.known[key] != "")
 	}
-	if t.doubted = loses && !t.doubted; !t.doubted {
+	t.doubted = loses && !t.doubted
+	if !t.doubted {
 		t.known = tags
 	}
 	return !t.doubted

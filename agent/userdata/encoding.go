@@ -53,7 +53,8 @@ func (d *decoder) gunzip(data []byte) ([]byte, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", errDamaged, err)
 		}
-		if d.budget -= len(chunk); d.budget < 0 {
+		d.budget -= len(chunk)
+		if d.budget < 0 {
 			return nil, ErrTooLarge
 		}
 		out = append(out, chunk...)

@@ -29,7 +29,8 @@ func isDocument(text []byte) bool {
 // firstStatement returns the first line that is no blank, comment or "---".
 func firstStatement(text []byte) []byte {
 	for line := range bytes.Lines(text) {
-		if line = bytes.TrimSpace(line); len(line) > 0 && !hasPrefix(line, "#", "---") {
+		line = bytes.TrimSpace(line)
+		if len(line) > 0 && !hasPrefix(line, "#", "---") {
 			return line
 		}
 	}

@@ -81,7 +81,8 @@ func (d *decoder) entity(p Part, inMIME bool, depth int) error {
 	if err != nil {
 		return d.inPart(inMIME, err)
 	}
-	if depth += layers; layers > 0 {
+	depth += layers
+	if layers > 0 {
 		p.Line = 1
 	}
 	p.Body = body
@@ -111,7 +112,8 @@ func (d *decoder) entity(p Part, inMIME bool, depth int) error {
 		p.Body = dedent(body)
 	}
 	if inMIME {
-		if p.Number = len(d.parts) + 1; p.Number > MaxParts {
+		p.Number = len(d.parts) + 1
+		if p.Number > MaxParts {
 			return ErrTooManyParts
 		}
 	}

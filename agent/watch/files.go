@@ -62,7 +62,8 @@ func (f *Files) Set(files, folders []string) error {
 			dir = filepath.Dir(dir)
 			err = f.watcher.Add(dir)
 		}
-		if watched[dir] = true; err != nil {
+		watched[dir] = true
+		if err != nil {
 			failure = fmt.Errorf("watching %s: %w; raise fs.inotify.max_user_watches", dir, err)
 		}
 	}

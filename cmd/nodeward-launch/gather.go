@@ -54,7 +54,8 @@ func describe(ctx context.Context, aws connect, given config.Cluster) (_ config.
 		return given, version, err
 	}
 	found.APIServerEndpoint, found.CIDR, found.ID = cmp.Or(given.APIServerEndpoint, found.APIServerEndpoint), cmp.Or(given.CIDR, found.CIDR), cmp.Or(given.ID, found.ID)
-	if found.EnableOutpost = found.EnableOutpost || given.EnableOutpost; given.CertificateAuthority != nil {
+	found.EnableOutpost = found.EnableOutpost || given.EnableOutpost
+	if given.CertificateAuthority != nil {
 		found.CertificateAuthority = given.CertificateAuthority
 	}
 	if cluster.Version != nil {

@@ -25,7 +25,8 @@ func newView(contents payload.Contents, result config.Result, showSecrets bool) 
 	if !showSecrets {
 		known := config.Sensitive(result.Config)
 		for i, part := range parts {
-			if parts[i].Body = secret.Hide(part.Body, known); part.Private {
+			parts[i].Body = secret.Hide(part.Body, known)
+			if part.Private {
 				parts[i].Body = config.Hidden
 			}
 		}

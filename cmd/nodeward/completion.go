@@ -68,7 +68,8 @@ func completions(command *kong.Node, words []string) (lines []string) {
 	}
 	typed, last := words[:len(words)-1], words[len(words)-1]
 	offer := func(word, help string) {
-		if help, _, _ = strings.Cut(help, ". "); strings.HasPrefix(word, last) {
+		help, _, _ = strings.Cut(help, ". ")
+		if strings.HasPrefix(word, last) {
 			lines = append(lines, strings.TrimSpace(word+"\t"+strings.TrimSuffix(help, "."))+"\n")
 		}
 	}

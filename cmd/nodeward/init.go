@@ -65,7 +65,8 @@ func given(ctx context.Context, uri string) ([]config.Layer, error) {
 		return []config.Layer{{Name: uri}}, nil
 	}
 	layers, err := source.Read(ctx, nil, uri)
-	if layers = slices.DeleteFunc(layers, func(l config.Layer) bool { return len(l.Data) == 0 }); err == nil && len(layers) == 0 {
+	layers = slices.DeleteFunc(layers, func(l config.Layer) bool { return len(l.Data) == 0 })
+	if err == nil && len(layers) == 0 {
 		err = fmt.Errorf("%s holds no config", uri)
 	}
 	return layers, err

@@ -95,7 +95,8 @@ func checkKey(key format.Key, value any) (*Problem, format.Key) {
 		if !isTable {
 			return wrongType(key[i-1], node, format.Tree{}), key[:i]
 		}
-		if node = fields[name]; node == nil {
+		node = fields[name]
+		if node == nil {
 			node = fields["*"]
 		}
 		if node == nil || node == anything && key[0] == "plugins" && i == 1 && misspeltPlugin(name) {

@@ -44,7 +44,8 @@ var ConfigShape = sync.OnceValue(func() *shape.Shape {
 
 func descend(s *shape.Shape, step string, since int) *shape.Shape {
 	if step == "*" || step == "[]" {
-		if s.Kind = shape.Map; step == "[]" {
+		s.Kind = shape.Map
+		if step == "[]" {
 			s.Kind = shape.List
 		}
 		if s.Elem == nil {

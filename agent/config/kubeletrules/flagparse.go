@@ -50,7 +50,8 @@ func parseFlags(entries []*shape.Value, release int) (flags []Flag, problems []P
 func nextFlag(words []word) (f Flag, used int) {
 	name, value, hasValue := strings.Cut(words[0].text, "=")
 	if level, ok := strings.CutPrefix(name, "-v"); ok && strings.Trim(level, "0123456789") == "" {
-		if name = "--v"; level != "" {
+		name = "--v"
+		if level != "" {
 			value, hasValue = level, true
 		}
 	}

@@ -77,7 +77,8 @@ func separator(flag string) string {
 // Items splits a flag's value at commas, and drops blanks.
 func Items(value string) (items []string) {
 	for item := range strings.SplitSeq(value, ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

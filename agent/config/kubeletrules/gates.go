@@ -54,7 +54,8 @@ func (s *settings) readGates() {
 				name = strings.TrimSpace(name)
 				return !s.keepGate(name, setting{f.Place, "flags", "--feature-gates " + name + " ", strings.TrimSpace(value)})
 			})
-			if f.Value = strings.Join(kept, ","); f.Value == "" {
+			f.Value = strings.Join(kept, ",")
+			if f.Value == "" {
 				continue
 			}
 		}

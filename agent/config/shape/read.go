@@ -76,7 +76,8 @@ func (r *Reader) read(n *yaml.Node, at Place, s *Shape, in scope) *Value {
 	v := &Value{Place: at, Scalar: scalar}
 	if s.Appends {
 		fragment := *v
-		if fragment.Place = r.place(n); n.Style&yaml.LiteralStyle != 0 {
+		fragment.Place = r.place(n)
+		if n.Style&yaml.LiteralStyle != 0 {
 			fragment.Line++ // The text starts below the "|".
 		}
 		v.Items = []*Value{&fragment}
@@ -86,7 +87,8 @@ func (r *Reader) read(n *yaml.Node, at Place, s *Shape, in scope) *Value {
 
 func (r *Reader) wrong(at Place, in scope, message, suggestion string) *Value {
 	p := Problem{Place: at, Field: in.field, Message: message, Suggestion: suggestion}
-	if r.Problems = append(r.Problems, p); in.dispensable {
+	r.Problems = append(r.Problems, p)
+	if in.dispensable {
 		return nil
 	}
 	return &Value{Place: at, wrong: &p}
@@ -113,7 +115,8 @@ func (r *Reader) mapping(n *yaml.Node, at Place, s *Shape, in scope) *Value {
 		child := s.child(key)
 		switch {
 		case child == nil:
-			if child = r.unknown(m, s, inner); child == nil {
+			child = r.unknown(m, s, inner)
+			if child == nil {
 				continue
 			}
 		case r.Release != 0 && child.Since > r.Release:

@@ -62,7 +62,8 @@ func Of(t reflect.Type, named map[string]*Shape) *Shape {
 		for field := range t.Fields() {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			tag := field.Tag.Get("shape")
-			if s.Fields[name] = named[tag]; s.Fields[name] == nil {
+			s.Fields[name] = named[tag]
+			if s.Fields[name] == nil {
 				child := *Of(field.Type, named)
 				child.Appends, child.Dispensable = tag == "append", tag == "dispensable"
 				s.Fields[name] = &child

@@ -51,7 +51,8 @@ func (k Key) Set(tree Tree, value any) {
 			table = Tree{}
 		}
 		k[1:].Set(table, value)
-		if value = nil; len(table) > 0 {
+		value = nil
+		if len(table) > 0 {
 			value = table
 		}
 	}

@@ -69,7 +69,8 @@ func withoutData(value any) any {
 	switch v := value.(type) {
 	case map[string]any:
 		for key := range v {
-			if v[key] = withoutData(v[key]); v[key] == nil {
+			v[key] = withoutData(v[key])
+			if v[key] == nil {
 				delete(v, key)
 			}
 		}

@@ -85,7 +85,8 @@ func (r *run) checkAPI(ctx context.Context) Check {
 		if err != nil {
 			return stopped(blocked(err, "the cluster's endpoint"))
 		}
-		if endpoint = cmp.Or(endpoint, actual.APIServerEndpoint); ca == nil {
+		endpoint = cmp.Or(endpoint, actual.APIServerEndpoint)
+		if ca == nil {
 			ca = actual.CertificateAuthority
 		}
 	}

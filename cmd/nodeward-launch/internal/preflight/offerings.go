@@ -67,7 +67,8 @@ func (r *run) zonesOf(g eksctl.Group) ([]string, error) {
 			if err != nil {
 				return nil, err
 			}
-			if subnet.Zone = found[subnet.ID]; subnet.Zone == "" {
+			subnet.Zone = found[subnet.ID]
+			if subnet.Zone == "" {
 				return nil, fmt.Errorf("%s has no subnet %s", r.account.Region, subnet.ID)
 			}
 		}
