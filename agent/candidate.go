@@ -43,7 +43,7 @@ func (a *Agent) load() {
 func (a *Agent) loadSources() (_ *candidate, awaited string, cause *task) {
 	c := &candidate{}
 	round := func() bool {
-		if c.layers, awaited = a.expand(slices.Concat(a.base(), standIns(a.named...), standIns(DropIns))); awaited != "" {
+		if c.layers, awaited = a.expand(slices.Concat(a.base(), standIns(a.named...), standIns(source.DropIns))); awaited != "" {
 			if f := a.feeds[awaited]; f != nil {
 				cause = &f.task
 			}
@@ -52,7 +52,7 @@ func (a *Agent) loadSources() (_ *candidate, awaited string, cause *task) {
 		c.Result = a.loadLayers(c.layers, c.profile)
 		return true
 	}
-	local, awaited := a.expand(slices.Concat(a.base(), standIns(DropIns)))
+	local, awaited := a.expand(slices.Concat(a.base(), standIns(source.DropIns)))
 	if awaited != "" {
 		round()
 		return nil, awaited, cause
@@ -81,7 +81,7 @@ func (a *Agent) loadSources() (_ *candidate, awaited string, cause *task) {
 }
 
 func (a *Agent) loadLayers(layers []config.Layer, profile string) config.Result {
-	result := config.Load(layers, config.Options{Kubelet: a.facts.Host.Kubelet, Containerd: a.facts.Host.Containerd, Profile: profile})
+	result := config.Load(layers, config.Options{Kubelet: a.facts.Host.Kubelet, Profile: profile})
 	a.Secrets.Add(config.Sensitive(result.Config)...)
 	return result
 }
@@ -90,16 +90,8 @@ func (a *Agent) loadLayers(layers []config.Layer, profile string) config.Result 
 // config in effect, or a bad one could cut it off from its own correction.
 func (a *Agent) useEnvironment(cfg config.Config, inEffect bool) {
 	if inEffect || !a.store.Boot.Live || a.target == nil {
-		a.Cloud.SetEnvironment(Environment(cfg))
+		a.Cloud.SetEnvironment(cfg.AgentEnvironment())
 	}
-}
-
-// Environment returns the variables of cfg that are meant for the agent.
-func Environment(cfg config.Config) map[string]string {
-	variables := map[string]string{}
-	maps.Copy(variables, cfg.Node.Instance.Environment["default"])
-	maps.Copy(variables, cfg.Node.Instance.Environment["nodeadm"])
-	return variables
 }
 
 // inputs has a digest of each thing that the candidate was made from.

@@ -18,8 +18,6 @@ const (
 	probeTimeout = 5 * time.Second
 	// hangTime is how long a daemon may go without answering.
 	hangTime = 20 * time.Second
-	// leaseTime is how long the control plane waits for a node's heartbeat.
-	leaseTime = 40 * time.Second
 
 	apiCheck = "api-server"
 )
@@ -76,7 +74,7 @@ func (a *Agent) check(name string, p pace, work func(context.Context) (func(), e
 // this very kubelet's.
 func heartbeatSince(ctx context.Context, cluster Cluster, started time.Time) error {
 	renewed, err := cluster.LeaseRenewed(ctx)
-	if err == nil && (time.Since(renewed) > leaseTime || renewed.Before(started) && started.Before(time.Now())) {
+	if err == nil && (time.Since(renewed) > kube.LeaseLife || renewed.Before(started) && started.Before(time.Now())) {
 		return errors.New("the API server answers, but kubelet does not renew its Lease")
 	}
 	return err

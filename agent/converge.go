@@ -3,7 +3,6 @@ package agent
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/nodeward/nodeward/agent/apply"
@@ -164,8 +163,8 @@ func (a *Agent) working() []resource.ID {
 // isUsers reports whether a resource runs the user's own program: a hook, or a unit
 // other than the daemons. It may take any time, and may itself wait for the agent.
 func isUsers(id resource.ID) bool {
-	kind, name, _ := strings.Cut(string(id), ":")
-	return kind == "hook" || kind == "restart" || kind == "unit" && !slices.Contains(daemons, name)
+	kind := id.Kind()
+	return kind == "hook" || kind == "restart" || kind == "unit" && !slices.Contains(daemons, id.Name())
 }
 
 // lingers reports whether a program of the user's has yet to end its first run or start.

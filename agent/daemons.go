@@ -1,15 +1,11 @@
 package agent
 
 import (
-	"cmp"
-	"net"
 	"slices"
 
 	"github.com/nodeward/nodeward/agent/plan/kubelet"
 	"github.com/nodeward/nodeward/agent/resource"
 )
-
-const defaultHealthz = "127.0.0.1:10248"
 
 // daemons are in the order in which they start.
 var daemons = []string{resource.Containerd, resource.Kubelet}
@@ -29,11 +25,7 @@ func (a *Agent) daemon(name string) resource.Daemon {
 		if a.overlapping {
 			d.Needs, d.Follows, d.Ahead = nil, d.Needs, resource.Containerd
 		}
-		host, port, _ := net.SplitHostPort(defaultHealthz)
-		declared := a.target.Config.Node.Kubelet
-		d.Address = net.JoinHostPort(
-			cmp.Or(kubelet.Declared(declared, "healthzBindAddress", "--healthz-bind-address"), host),
-			cmp.Or(kubelet.Declared(declared, "healthzPort", "--healthz-port"), port))
+		d.Address = kubelet.Healthz(a.target.Config.Node.Kubelet)
 	}
 	return d
 }

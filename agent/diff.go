@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/nodeward/nodeward/agent/api"
+	"github.com/nodeward/nodeward/agent/apply"
 	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/facts"
 	"github.com/nodeward/nodeward/agent/resource"
@@ -27,7 +28,7 @@ func (a *Agent) Diff(ctx context.Context, r api.Diff) (api.Differences, error) {
 			d.Changes = append(d.Changes, api.Difference{Resource: string(file.ID), Summary: file.Summary, Diff: a.Secrets.Hide(file.Diff)})
 		}
 		for _, overlay := range a.files.Overlays() {
-			d.Overlays = append(d.Overlays, api.Difference{Resource: "file:" + overlay.Path, Summary: overlay.By, Diff: a.Secrets.Hide(overlay.Diff)})
+			d.Overlays = append(d.Overlays, api.Difference{Resource: string(apply.FileID(overlay.Path)), Summary: overlay.By, Diff: a.Secrets.Hide(overlay.Diff)})
 		}
 		d.Restarts, d.Pending = append(d.Restarts, restarts...), append(d.Pending, a.pending(p)...)
 		resources = slices.Concat(p.plan.Resources, a.labelsOf(p.target.Config, p.plan))

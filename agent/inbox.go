@@ -61,14 +61,8 @@ func (a *Agent) UnitChanged(name string) {
 	}
 }
 
-// Recheck says that resources of these kinds may have drifted.
-func (a *Agent) Recheck(kinds ...string) {
-	a.inbox.put(func(e *events) {
-		for _, kind := range kinds {
-			e.kinds[kind] = true
-		}
-	})
-}
+// Recheck says that resources of this kind may have drifted.
+func (a *Agent) Recheck(kind string) { a.inbox.put(func(e *events) { e.kinds[kind] = true }) }
 
 func (a *Agent) readInbox() {
 	events := a.inbox.take()
@@ -79,7 +73,7 @@ func (a *Agent) readInbox() {
 		}
 	}
 	a.runner.Touch(func(id resource.ID) bool {
-		return events.kinds[id.Kind()] || id.Kind() == "unit" && (events.units[""] || events.units[string(id)[len("unit:"):]])
+		return events.kinds[id.Kind()] || id.Kind() == "unit" && (events.units[""] || events.units[id.Name()])
 	})
 	if events.paths[""] {
 		a.rewatch = true

@@ -10,7 +10,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/facts"
+	"github.com/nodeward/nodeward/agent/plan/kubelet"
 	"github.com/nodeward/nodeward/agent/resource"
 )
 
@@ -42,7 +44,7 @@ func (a *Agent) gatherFacts() {
 		if err := errors.Join(hostErr, disksErr); err != nil {
 			return nil, err
 		}
-		running := first && a.probe(ctx, resource.Daemon{Name: resource.Kubelet, Address: defaultHealthz}) == nil
+		running := first && a.probe(ctx, resource.Daemon{Name: resource.Kubelet, Address: kubelet.Healthz(config.Kubelet{})}) == nil
 		return func() {
 			a.foundRunning = a.foundRunning || running
 			a.learn(func(f *facts.Facts) { f.Host, f.Disks = host, disks })

@@ -31,7 +31,7 @@ import (
 )
 
 const (
-	dropIn         = agent.DropIns + "/50-test.yaml"
+	dropIn         = source.DropIns + "/50-test.yaml"
 	kubeletConfig  = "/etc/kubernetes/kubelet/config.json"
 	kubeletDropIn  = "/etc/kubernetes/kubelet/config.json.d/40-nodeadm.conf"
 	containerdTOML = "/etc/containerd/config.toml"

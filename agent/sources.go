@@ -16,9 +16,6 @@ import (
 	"github.com/nodeward/nodeward/agent/source"
 )
 
-// DropIns is the folder whose files are laid over all other sources.
-const DropIns = "/etc/eks/nodeadm.d"
-
 // sourceState is what the sources of config hold.
 type sourceState struct {
 	feeds map[string]*feed
@@ -57,7 +54,7 @@ func standIns(uris ...string) (layers []config.Layer) {
 
 // sourceURIs lists the sources in use, in order.
 func (a *Agent) sourceURIs() (uris []string) {
-	for _, layer := range slices.Concat(a.base(), standIns(a.named...), standIns(DropIns)) {
+	for _, layer := range slices.Concat(a.base(), standIns(a.named...), standIns(source.DropIns)) {
 		if layer.Data == nil && !slices.Contains(uris, layer.Name) {
 			uris = append(uris, layer.Name)
 		}
@@ -110,7 +107,7 @@ func (a *Agent) read(ctx context.Context, uri string) ([]config.Layer, error) {
 		return source.Read(ctx, a.Cloud, uri)
 	}
 	layers, err := source.Read(ctx, nil, a.Machine.Path(path))
-	if uri == DropIns && errors.Is(err, fs.ErrNotExist) {
+	if uri == source.DropIns && errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	for _, layer := range layers {

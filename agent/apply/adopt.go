@@ -96,3 +96,27 @@ func describeOverlays(file resource.File, record *state.File) []Overlay {
 	}
 	return overlays
 }
+
+// learn takes in the keys that an add-on has put into a shared file, or taken
+// out. The add-on sees to its own restart, so that is no reason for one.
+func (f *Files) learn(e *entry, found []byte) {
+	record, before := f.Store.State.Files[e.Path], e.digests
+	base := adopted(e.File, record.Adopted)
+	record.Added = learnAdded(e.File, base, found, record.Added)
+	if pin, pinned := f.Store.Boot.Pins[e.Path]; pinned {
+		if edit := learnAdded(e.File, pin.Content, found, nil); edit != nil {
+			f.Store.Boot.Pins[e.Path] = state.Pin{Planned: pin.Planned, Content: edit.After}
+		}
+	}
+	f.derive(e)
+	if e.digests == before {
+		return
+	}
+	record.Wanted = e.digests.Whole
+	f.Log.Info("keeping another program's keys", "path", e.Path, "keys", changedKeys(e.Format, base, e.wanted))
+	for _, loaded := range f.Store.Boot.Loaded {
+		if loaded.Files[e.Path] == before.Cold {
+			loaded.Files[e.Path] = e.digests.Cold
+		}
+	}
+}

@@ -51,7 +51,7 @@ func (c *contest) active(now time.Time) bool {
 	return c.pause > 0 && now.Sub(c.repairs[len(c.repairs)-1]) < c.pause+contestWindow
 }
 
-// BackOff returns how long to wait after so many failures in a row.
-func BackOff(failures int, first, limit time.Duration) time.Duration {
+// backOff returns how long to wait after so many failures in a row.
+func backOff(failures int, first, limit time.Duration) time.Duration {
 	return min(first<<min(max(failures-1, 0), 20), limit)
 }

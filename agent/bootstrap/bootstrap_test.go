@@ -36,7 +36,7 @@ func TestFlagsBecomeConfig(t *testing.T) {
 		"--kubelet-extra-args", `--node-labels="a=b,c=d" --register-with-taints=gpu:NoSchedule  --max-pods 20`,
 		"--use-max-pods", "false", "--service-ipv6-cidr", "fd00::/108", "--local-disks", "raid0",
 		"--enable-docker-bridge", "true", "--container-runtime", "containerd", "--containerd-config-file", "/my.toml",
-	}, map[string]string{"LOCAL_DISKS": "mount", "API_RETRY_ATTEMPTS": "7", "MOUNT_BPF_FS": "false"})
+	}, map[string]string{"LOCAL_DISKS": "mount", "MOUNT_BPF_FS": "false"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,7 +52,7 @@ func TestFlagsBecomeConfig(t *testing.T) {
 		},
 		Agent: config.AgentSpec{
 			Node:      config.Node{Labels: map[string]string{"a": "b", "c": "d"}, Taints: []string{"gpu:NoSchedule"}},
-			Bootstrap: &config.Bootstrap{IPFamily: "ipv6", NoMaxPods: true, APIRetryAttempts: 7},
+			Bootstrap: &config.Bootstrap{IPFamily: "ipv6", NoMaxPods: true},
 		},
 	}
 	if !reflect.DeepEqual(got, want) {

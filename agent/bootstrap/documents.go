@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/nodeward/nodeward/agent/config"
@@ -54,13 +53,6 @@ func (o Options) cluster(c *config.Config) error {
 		ID:                   o.get("cluster-id"),
 	}
 	c.Agent.Bootstrap.IPFamily = family
-	if attempts := o.get("aws-api-retry-attempts"); attempts != "" {
-		n, err := strconv.ParseUint(attempts, 10, 16)
-		c.Agent.Bootstrap.APIRetryAttempts = int(n)
-		if err != nil {
-			errs = append(errs, fmt.Errorf("--aws-api-retry-attempts is %q: want a count", attempts))
-		}
-	}
 	return errors.Join(errs...)
 }
 
@@ -104,7 +96,6 @@ func (o Options) containerd(c *config.Config, readFile func(string) ([]byte, err
 }
 
 func (o Options) host(c *config.Config) error {
-	c.Agent.Bootstrap.MountBPFFS = o.is("mount-bpf-fs", "true")
 	disks := strings.ToLower(o.get("local-disks"))
 	strategy, ok := map[string]config.Strategy{"": "", "none": "", "raid0": config.RAID0, "raid10": config.RAID10, "mount": config.Mount}[disks]
 	c.Node.Instance.LocalStorage.Strategy = strategy

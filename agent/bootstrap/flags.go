@@ -20,7 +20,6 @@ its name in capitals, with "_" for "-".
 
   --apiserver-endpoint URL        with the CA, saves calling DescribeCluster
   --b64-cluster-ca BASE64
-  --aws-api-retry-attempts N      variable: API_RETRY_ATTEMPTS
   --cluster-id ID                 of a local cluster on an Outpost
   --enable-local-outpost BOOL
   --container-runtime containerd
@@ -31,10 +30,11 @@ its name in capitals, with "_" for "-".
   --service-ipv6-cidr CIDR
   --kubelet-extra-args FLAGS
   --local-disks raid0|raid10|mount
-  --mount-bpf-fs BOOL             default: true
   --use-max-pods BOOL             default: true
   --pause-container-account ID
   --pause-container-version TAG
+  --aws-api-retry-attempts N      ignored
+  --mount-bpf-fs BOOL             ignored
   --docker-config-json JSON       ignored
   --enable-docker-bridge BOOL     ignored
   --dry-run                       print the config, and change nothing
@@ -58,11 +58,11 @@ type Options struct {
 }
 
 func variables() map[string]string {
-	all := map[string]string{"aws-api-retry-attempts": "API_RETRY_ATTEMPTS"}
+	all := map[string]string{}
 	for name := range strings.FieldsSeq(`apiserver-endpoint b64-cluster-ca cluster-id enable-local-outpost
 		container-runtime containerd-config-file dns-cluster-ip ip-family service-ipv4-cidr service-ipv6-cidr
 		kubelet-extra-args local-disks mount-bpf-fs use-max-pods pause-container-account pause-container-version
-		docker-config-json enable-docker-bridge`) {
+		aws-api-retry-attempts docker-config-json enable-docker-bridge`) {
 		all[name] = strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 	}
 	return all

@@ -138,10 +138,8 @@ type Metrics struct {
 type Bootstrap struct {
 	IPFamily              string `json:"ipFamily,omitempty" shape:"ipFamily"`
 	NoMaxPods             bool   `json:"noMaxPods,omitempty"`
-	MountBPFFS            bool   `json:"mountBPFFS,omitempty"`
 	PauseContainerAccount string `json:"pauseContainerAccount,omitempty"`
 	PauseContainerVersion string `json:"pauseContainerVersion,omitempty"`
-	APIRetryAttempts      int    `json:"apiRetryAttempts,omitempty"`
 }
 
 // Duration is written as Go writes one: 90s, 5m.

@@ -3,6 +3,8 @@
 // every platform, so that the workstation's binary shares it.
 package config
 
+import "maps"
+
 // Config is the merged, validated result of all layers. Faults that boot sets
 // aside are already gone from it. It survives a round trip through JSON
 // unchanged, which is how generations are stored.
@@ -20,3 +22,11 @@ type Layer struct {
 
 // Tree is a document whose shape belongs to another program.
 type Tree = map[string]any
+
+// AgentEnvironment returns the variables that are meant for the agent itself.
+func (c Config) AgentEnvironment() map[string]string {
+	variables := map[string]string{}
+	maps.Copy(variables, c.Node.Instance.Environment["default"])
+	maps.Copy(variables, c.Node.Instance.Environment["nodeadm"])
+	return variables
+}

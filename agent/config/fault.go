@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/nodeward/nodeward/agent/printable"
 )
 
 // Fault is something wrong with the config. It never quotes a secret.
@@ -37,12 +38,7 @@ func (f Fault) Error() string {
 	if f.Suggestion != "" {
 		text += "; " + f.Suggestion
 	}
-	return strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
+	return printable.Line(text)
 }
 
 // ID is the same for a fault that has only moved within its source.

@@ -12,9 +12,6 @@ type Options struct {
 	// Kubelet decides which fields and flags exist. Unknown, it admits those of
 	// any supported release.
 	Kubelet Version
-	// Containerd changes no result: a fragment is valid for every release, and
-	// is translated for the installed one.
-	Containerd Version
 	// Fragment excuses what a provisioner will add: the cluster's details.
 	Fragment bool
 	// Profile names the profile to lay over all else, if any.

@@ -10,12 +10,10 @@ import (
 	"github.com/nodeward/nodeward/agent/cri"
 	"github.com/nodeward/nodeward/agent/health"
 	"github.com/nodeward/nodeward/agent/kube"
+	"github.com/nodeward/nodeward/agent/plan/kubelet"
 	"github.com/nodeward/nodeward/agent/resource"
 	"github.com/nodeward/nodeward/agent/source"
 )
-
-// leaseLife is how long kubelet's Lease holds.
-const leaseLife = 40 * time.Second
 
 // unit says why a daemon is not running, if it is not.
 func (e *exam) unit(ctx context.Context, name string) (_ Result, running bool) {
@@ -87,14 +85,14 @@ func (e *exam) kubelet(ctx context.Context) Result {
 	}
 	probe, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	if err := health.Kubelet(probe, "127.0.0.1:10248"); errors.Is(err, context.DeadlineExceeded) {
+	if err := health.Kubelet(probe, kubelet.Healthz(e.cfg.Node.Kubelet)); errors.Is(err, context.DeadlineExceeded) {
 		return hung(err, resource.Kubelet)
 	}
 	err := e.kube.Registered(ctx)
 	// A kubelet that has just started may take ten seconds to write its Lease.
-	if run, _ := e.Systemd.State(ctx, resource.Kubelet); err == nil && time.Since(run.Started) > leaseLife {
+	if run, _ := e.Systemd.State(ctx, resource.Kubelet); err == nil && time.Since(run.Started) > kube.LeaseLife {
 		var renewed time.Time
-		if renewed, err = e.kube.LeaseRenewed(ctx); errors.Is(err, kube.ErrNotRegistered) || err == nil && time.Since(renewed) > leaseLife {
+		if renewed, err = e.kube.LeaseRenewed(ctx); errors.Is(err, kube.ErrNotRegistered) || err == nil && time.Since(renewed) > kube.LeaseLife {
 			err = errors.New("kubelet does not renew its Lease")
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/nodeward/nodeward/agent/cri"
 	"github.com/nodeward/nodeward/agent/facts"
 	"github.com/nodeward/nodeward/agent/kube"
+	"github.com/nodeward/nodeward/agent/printable"
 	"github.com/nodeward/nodeward/agent/resource"
 	"github.com/nodeward/nodeward/agent/systemd"
 )
@@ -78,7 +79,8 @@ func Examine(ctx context.Context, patient Patient) Report {
 	secrets := slices.AppendSeq(e.secrets, maps.Values(e.Facts.Lookups.Secrets))
 	for i := range report.Checks {
 		result := &report.Checks[i]
-		result.Detail, result.Remedy = printable(result.Detail, secrets), printable(result.Remedy, secrets)
+		result.Detail = printable.Line(config.Redact(result.Detail, secrets))
+		result.Remedy = printable.Line(config.Redact(result.Remedy, secrets))
 	}
 	report.Finding = firstCause(report.Checks)
 	return report

@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
-
-	"github.com/nodeward/nodeward/agent/config"
 )
 
 // Outcome is how a check went.
@@ -88,14 +85,4 @@ func firstCause(results []Result) *Result {
 		}
 	}
 	return nil
-}
-
-// printable makes one line, with no secret, of text that other programs wrote.
-func printable(text string, secrets []string) string {
-	return strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) {
-			return ' '
-		}
-		return r
-	}, strings.ReplaceAll(config.Redact(text, secrets), "\n", "; "))
 }

@@ -26,7 +26,7 @@ func GatherHost(ctx context.Context, root string) (Host, error) {
 		Cgroups:       "v1",
 		FIPS:          m.text("/proc/sys/crypto/fips_enabled") == "1",
 		NvidiaRuntime: m.has("/usr/bin/nvidia-container-runtime"),
-		PauseArchive:  m.has("/etc/eks/pause.tar"),
+		PauseArchive:  m.has(PauseArchive),
 	}
 	if m.has("/sys/fs/cgroup/cgroup.controllers") {
 		host.Cgroups = "v2"

@@ -14,6 +14,9 @@ const (
 	CredentialProvider = "/etc/eks/image-credential-provider/ecr-credential-provider"
 )
 
+// PauseArchive is where an EKS image has the pause image.
+const PauseArchive = "/etc/eks/pause.tar"
+
 // SOCI is the unit of the snapshotter that FastImagePull needs.
 const SOCI = "soci-snapshotter.service"
 

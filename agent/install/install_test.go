@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/nodeward/nodeward/agent/facts"
+	"github.com/nodeward/nodeward/agent/plan/kubelet"
 	"github.com/nodeward/nodeward/agent/state"
 )
 
@@ -15,7 +16,7 @@ func TestRoundTrip(t *testing.T) {
 	usual := tree{
 		"/usr/bin/nodeward": "our binary mode 755", "/usr/bin/nodeadm": "-> nodeward",
 		libUnits + agentUnit: "ExecStart=/usr/bin/nodeward run", wantedDir + agentUnit: "-> " + libUnits + agentUnit,
-		libUnits + "kubelet.service": kubeletArgs, "/etc/eks/bootstrap.sh": "exec /usr/bin/nodeward bootstrap",
+		libUnits + "kubelet.service": kubelet.ArgsVariable, "/etc/eks/bootstrap.sh": "exec /usr/bin/nodeward bootstrap",
 		adminUnits + nodeadmRun: "", "/etc/udev/rules.d/90-eks.rules": "",
 	}
 	for name, c := range map[string]struct{ before, after tree }{
@@ -34,7 +35,7 @@ func TestRoundTrip(t *testing.T) {
 			libUnits + "kubelet.service": "",
 		}},
 		"Kubernetes' own kubelet package": {tree{libUnits + "kubelet.service": "ExecStart=/usr/bin/kubelet\n"}, tree{
-			libUnits + "kubelet.service": "ExecStart=/usr/bin/kubelet\n", "/usr/local/lib/systemd/system/kubelet.service": kubeletArgs,
+			libUnits + "kubelet.service": "ExecStart=/usr/bin/kubelet\n", "/usr/local/lib/systemd/system/kubelet.service": kubelet.ArgsVariable,
 		}},
 		"nodeadm masked": {tree{adminUnits + nodeadmRun: "-> /dev/null"}, tree{adminUnits + nodeadmRun: "-> /dev/null"}},
 	} {

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/nodeward/nodeward/agent/facts"
+	"github.com/nodeward/nodeward/agent/plan/kubelet"
 	"github.com/nodeward/nodeward/units"
 )
 
@@ -12,8 +13,6 @@ const (
 	// adminUnits wins over all other folders of units. nodeadm's are there.
 	adminUnits = "/etc/systemd/system/"
 	wantedDir  = adminUnits + "multi-user.target.wants/"
-	// kubeletArgs is how a unit takes the flags that the agent writes.
-	kubeletArgs = "NODEADM_KUBELET_ARGS"
 )
 
 // embedded returns a file of units/ as it is to be at path.
@@ -72,10 +71,10 @@ func (m *machine) kubeletUnit() []file {
 		if !m.exists(unit.path) || m.ours(unit) {
 			continue
 		}
-		if strings.Contains(m.text(unit.path), kubeletArgs) {
+		if strings.Contains(m.text(unit.path), kubelet.ArgsVariable) {
 			return nil
 		} else if i < 2 {
-			m.say("Note: %s stays, but kubelet will lack its flags unless that unit reads /etc/eks/kubelet/environment and passes $%s.", unit.path, kubeletArgs)
+			m.say("Note: %s stays, but kubelet will lack its flags unless that unit reads /etc/eks/kubelet/environment and passes $%s.", unit.path, kubelet.ArgsVariable)
 			return nil
 		}
 		chosen = places[1]

@@ -60,6 +60,9 @@ func (c *Client) Ping(ctx context.Context) error {
 	return nil
 }
 
+// LeaseLife is how long the control plane waits for kubelet to renew its Lease.
+const LeaseLife = 40 * time.Second
+
 // LeaseRenewed returns when, by this machine's clock, kubelet last renewed its
 // Lease. It does so every ten seconds, once the Node exists.
 func (c *Client) LeaseRenewed(ctx context.Context) (time.Time, error) {

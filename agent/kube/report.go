@@ -3,14 +3,18 @@ package kube
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/nodeward/nodeward/agent/printable"
 )
 
 // GenerationAnnotation holds the generation that the node runs.
 const GenerationAnnotation = "nodeward.dev/generation"
+
+// maxMessage bounds a message, since every watcher of Nodes is sent it.
+const maxMessage = 1024
 
 // A Condition is one of the Node's.
 type Condition struct {
@@ -34,7 +38,7 @@ func (c *Client) SetCondition(ctx context.Context, want Condition) error {
 	if err != nil {
 		return err
 	}
-	next := condition{want.Type, "False", want.Reason, brief(want.Message), now(), now()}
+	next := condition{want.Type, "False", want.Reason, printable.Clip(want.Message, maxMessage), now(), now()}
 	if want.Status {
 		next.Status = "True"
 	}
@@ -93,7 +97,7 @@ func (c *Client) Event(ctx context.Context, kind EventType, reason, message stri
 		// kubectl describe finds a Node's Events by its name in the place of the UID.
 		"involvedObject": object{"kind": "Node", "name": c.node, "uid": c.node},
 		"source":         object{"component": "nodeward", "host": c.node},
-		"type":           kind, "reason": reason, "message": brief(message),
+		"type":           kind, "reason": reason, "message": printable.Clip(message, maxMessage),
 		"count": 1, "firstTimestamp": now(), "lastTimestamp": now(),
 	})
 	if err != nil {
@@ -104,12 +108,3 @@ func (c *Client) Event(ctx context.Context, kind EventType, reason, message stri
 }
 
 func now() string { return time.Now().UTC().Format(time.RFC3339) }
-
-// brief bounds a message, since every watcher of Nodes is sent it.
-func brief(message string) string {
-	const limit = 1024
-	if len(message) > limit {
-		message = message[:limit-len("...")] + "..."
-	}
-	return strings.ToValidUTF8(message, "")
-}

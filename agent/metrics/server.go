@@ -46,8 +46,11 @@ func Handler(status func() api.Status) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) { scrape().ServeHTTP(w, r) })
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		alive := time.Since(status().Time) < stuckAfter
-		answer(w, alive, map[bool]string{true: "ok", false: "the loop is stuck"}[alive])
+		if time.Since(status().Time) < stuckAfter {
+			answer(w, true, "ok")
+		} else {
+			answer(w, false, "the loop is stuck")
+		}
 	})
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		s := status()

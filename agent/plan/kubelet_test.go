@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nodeward/nodeward/agent/bootstrap"
 	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/facts"
 	"github.com/nodeward/nodeward/agent/plan"
@@ -144,9 +145,9 @@ func TestBootstrapScript(t *testing.T) {
 		if p, err = plan.Build(cfg, f); err != nil {
 			t.Fatal(err)
 		}
-		equal(t, "DNS in "+vpc, built{p, t}.value(kubelet.BootstrapConfigPath, "clusterDNS"), dns)
+		equal(t, "DNS in "+vpc, built{p, t}.value(bootstrap.KubeletConfigPath, "clusterDNS"), dns)
 	}
 	equal(t, "the CA", built{p, t}.text(kubelet.CAPath), "CA")
-	equal(t, "maxPods", built{p, t}.value(kubelet.BootstrapConfigPath, "maxPods"), absent)
-	equal(t, "the user's setting", built{p, t}.value(kubelet.BootstrapConfigPath, "podPidsLimit"), "9")
+	equal(t, "maxPods", built{p, t}.value(bootstrap.KubeletConfigPath, "maxPods"), absent)
+	equal(t, "the user's setting", built{p, t}.value(bootstrap.KubeletConfigPath, "podPidsLimit"), "9")
 }

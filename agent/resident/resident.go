@@ -23,6 +23,7 @@ import (
 	"github.com/nodeward/nodeward/agent/doctor"
 	"github.com/nodeward/nodeward/agent/facts"
 	"github.com/nodeward/nodeward/agent/metrics"
+	"github.com/nodeward/nodeward/agent/printable"
 	"github.com/nodeward/nodeward/agent/resource"
 	"github.com/nodeward/nodeward/agent/systemd"
 	"github.com/nodeward/nodeward/agent/watch"
@@ -73,11 +74,11 @@ func (s *service) Watch(plan resource.Plan, sources []string, daemonsUp bool) (e
 		switch kind := r.ID().Kind(); {
 		case s.watching[kind]:
 		case kind == "mount":
-			s.watch(kind, watch.Mounts, "mount")
+			s.watch(kind, watch.Mounts)
 		case kind == "link":
-			s.watch(kind, watch.Links, "link")
+			s.watch(kind, watch.Links)
 		case kind == "image" && daemonsUp:
-			s.watch(kind, func(ctx context.Context, wake func()) error { s.runtime.WatchImages(ctx, wake); return nil }, "image")
+			s.watch(kind, func(ctx context.Context, wake func()) error { s.runtime.WatchImages(ctx, wake); return nil })
 		}
 	}
 	if s.files == nil {
@@ -93,11 +94,11 @@ func (s *service) Watch(plan resource.Plan, sources []string, daemonsUp bool) (e
 	return s.files.Set(files, sources)
 }
 
-func (s *service) watch(kind string, watcher func(context.Context, func()) error, kinds ...string) {
+func (s *service) watch(kind string, watcher func(context.Context, func()) error) {
 	s.watching[kind] = true
 	s.watchers.Go(func() {
 		for s.ctx.Err() == nil {
-			if err := watcher(s.ctx, func() { s.agent.Recheck(kinds...) }); err != nil {
+			if err := watcher(s.ctx, func() { s.agent.Recheck(kind) }); err != nil {
 				s.agent.Log.Warn("a watcher has failed", "error", err)
 			}
 			select {
@@ -129,7 +130,7 @@ func (s *service) Console(text string) {
 	console, err := os.OpenFile("/dev/console", os.O_WRONLY|syscall.O_NOCTTY|syscall.O_NONBLOCK, 0)
 	if err == nil {
 		_ = console.SetWriteDeadline(time.Now().Add(5 * time.Second)) // A console that cannot be polled does not block either.
-		_, err = fmt.Fprintf(console, "\r\nnodeward: %s\r\n", strings.ReplaceAll(text, "\n", "\r\nnodeward: "))
+		_, err = fmt.Fprintf(console, "\r\nnodeward: %s\r\n", strings.ReplaceAll(printable.Block(text), "\n", "\r\nnodeward: "))
 		err = errors.Join(err, console.Close())
 	}
 	if err != nil {

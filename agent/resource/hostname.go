@@ -10,7 +10,8 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
-	"github.com/google/renameio/v2"
+
+	"github.com/nodeward/nodeward/agent/atomicfile"
 )
 
 // HostName is a name that /etc/hosts should resolve to exactly these addresses.
@@ -50,7 +51,7 @@ func (h HostName) Check(_ context.Context, m *Machine) (*Change, error) {
 		Summary: "not as wanted in " + path,
 		Diff:    udiff.Unified(path, path, string(current), others+ours),
 		Apply: func(context.Context) error {
-			return renameio.WriteFile(m.Path(path), []byte(others+ours), 0o644, renameio.WithTempDir(m.Path("/etc")))
+			return atomicfile.Write(m.Path(path), []byte(others+ours), 0o644)
 		},
 	}, nil
 }

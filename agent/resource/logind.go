@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"syscall"
 	"time"
-
-	"github.com/godbus/dbus/v5"
 )
 
 // ShutdownDelay is the running logind's leave to hold up a shutdown for this
@@ -41,7 +39,7 @@ func (d ShutdownDelay) Check(_ context.Context, m *Machine) (*Change, error) {
 
 func (d ShutdownDelay) enforce(ctx context.Context, m *Machine) error {
 	const remedy = "run dbus and systemd-logind, or set kubelet's shutdownGracePeriod to 0s"
-	bus, err := dbus.Connect("unix:path="+m.Path("/run/dbus/system_bus_socket"), dbus.WithContext(ctx))
+	bus, err := m.systemBus(ctx)
 	if err != nil {
 		return fmt.Errorf("reaching logind: %w: %s", err, remedy)
 	}

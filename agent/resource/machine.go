@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
+	"github.com/godbus/dbus/v5"
+
 	"github.com/nodeward/nodeward/agent/systemd"
 )
 
@@ -24,6 +26,11 @@ type Machine struct {
 
 // Path returns where the node's path is, under Root.
 func (m *Machine) Path(path string) string { return filepath.Join("/", m.Root, path) }
+
+// systemBus connects to the bus, which is the only way to logind and networkd.
+func (m *Machine) systemBus(ctx context.Context) (*dbus.Conn, error) {
+	return dbus.Connect("unix:path="+m.Path("/run/dbus/system_bus_socket"), dbus.WithContext(ctx))
+}
 
 // Systemd is the service manager. Jobs are awaited.
 type Systemd interface {

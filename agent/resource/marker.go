@@ -4,9 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
-	"path/filepath"
 
-	"github.com/google/renameio/v2"
+	"github.com/nodeward/nodeward/agent/atomicfile"
 )
 
 // bootNotes outlive the agent, and not the boot. Resources are plain data, so
@@ -28,9 +27,5 @@ func (m *Machine) marked(path string) bool {
 func (m *Machine) mark(path string) error { return m.note(path, "") }
 
 func (m *Machine) note(path, text string) error {
-	dir := filepath.Dir(m.Path(path))
-	if err := os.MkdirAll(dir, 0o755); err != nil { // Anyone may reach the agent's socket, in a parent.
-		return err
-	}
-	return renameio.WriteFile(m.Path(path), []byte(text), 0o600, renameio.WithTempDir(dir))
+	return atomicfile.Write(m.Path(path), []byte(text), 0o600)
 }

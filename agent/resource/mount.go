@@ -2,6 +2,7 @@ package resource
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"strings"
 
@@ -57,7 +58,7 @@ func (r Mount) Check(ctx context.Context, m *Machine) (*Change, error) {
 	work := r.surveyBinds(ctx, m, survey)
 	differences := r.differences(m, work)
 	if len(differences) == 0 {
-		return nil, skipped(work.remarks...)
+		return nil, skipped(errors.Join(work.remarks...))
 	}
 	return &Change{Summary: strings.Join(differences, ", "), Apply: func(ctx context.Context) error {
 		if err := r.apply(ctx, m, work); err != nil {
@@ -66,7 +67,7 @@ func (r Mount) Check(ctx context.Context, m *Machine) (*Change, error) {
 		if survey, err = r.point(m).Survey(ctx, r.Source); err != nil {
 			return r.failure(err)
 		}
-		return skipped(r.surveyBinds(ctx, m, survey).remarks...)
+		return skipped(errors.Join(r.surveyBinds(ctx, m, survey).remarks...))
 	}}, nil
 }
 

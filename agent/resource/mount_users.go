@@ -32,17 +32,12 @@ func (f Folder) postponed() error {
 // stopping keeps one mount from starting a daemon that another needs stopped.
 var stopping sync.Mutex
 
-// stopNote is a file that tells a service which was stopped for a mount from one
-// that a person stopped, however the attempt ends.
-func stopNote(m *Machine, service string) string {
-	return m.Path("/run/nodeward/stopped-for-mount/" + service)
-}
+// stopMarker tells a service which was stopped for a mount from one that a person
+// stopped, however the attempt ends.
+func stopMarker(service string) string { return marker("stopped-for-mount", service) }
 
 func stoppedUsers(m *Machine, folders []Folder) []string {
-	return slices.DeleteFunc(users(folders), func(name string) bool {
-		_, err := os.Stat(stopNote(m, name))
-		return err != nil
-	})
+	return slices.DeleteFunc(users(folders), func(name string) bool { return !m.marked(stopMarker(name)) })
 }
 
 // withoutUsers does work while no service that uses the moving folders runs, and
@@ -57,8 +52,7 @@ func (r Mount) withoutUsers(ctx context.Context, m *Machine, moving []Folder, wo
 	}
 	defer stopping.Unlock()
 	for _, name := range slices.Backward(running) {
-		note := stopNote(m, name)
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(note), 0o755), os.WriteFile(note, nil, 0o600), m.Systemd.Stop(ctx, name))
+		err = errors.Join(err, m.mark(stopMarker(name)), m.Systemd.Stop(ctx, name))
 	}
 	if err != nil {
 		return err
@@ -69,7 +63,7 @@ func (r Mount) withoutUsers(ctx context.Context, m *Machine, moving []Folder, wo
 	for _, name := range stoppedUsers(m, r.Folders()) {
 		// This mount holds. Why a daemon is down is for its own resource to say.
 		if m.Systemd.Start(ctx, name) == nil {
-			err = errors.Join(err, os.Remove(stopNote(m, name)))
+			err = errors.Join(err, os.Remove(m.Path(stopMarker(name))))
 		}
 	}
 	return err

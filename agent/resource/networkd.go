@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/godbus/dbus/v5"
-
 	"github.com/nodeward/nodeward/agent/nic"
 )
 
@@ -29,14 +27,13 @@ func (Networkd) ID() ID { return NetworkdID }
 
 // Check implements Resource.
 func (n Networkd) Check(_ context.Context, m *Machine) (*Change, error) {
-	// networkd will not say what it has read, so a stamp has the file's time.
-	stamp := m.Path("/run/nodeward/networkd-loaded")
 	file, err := os.Stat(m.Path(n.File))
 	if err != nil {
 		return nil, nil // The File reports that.
 	}
-	version := file.ModTime().UTC().String()
-	if loaded, _ := os.ReadFile(stamp); string(loaded) == version {
+	// networkd will not say what it has read, so a marker has the file's time.
+	loaded := marker("networkd", file.ModTime().UTC().String())
+	if m.marked(loaded) {
 		return nil, nil
 	}
 	if _, ok := nic.Find(m.Root, n.Primary); !ok {
@@ -46,10 +43,7 @@ func (n Networkd) Check(_ context.Context, m *Machine) (*Change, error) {
 		if err := n.reload(ctx, m); err != nil {
 			return unlessBooting(fmt.Errorf("reloading systemd-networkd: %w", err))
 		}
-		if err := os.MkdirAll(filepath.Dir(stamp), 0o755); err != nil {
-			return err
-		}
-		return os.WriteFile(stamp, []byte(version), 0o600)
+		return m.mark(loaded)
 	}}, nil
 }
 
@@ -61,7 +55,7 @@ func (n Networkd) reload(ctx context.Context, m *Machine) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	// Before systemd 252 the unit has no reload, and systemd would restart it.
-	bus, err := dbus.Connect("unix:path="+m.Path("/run/dbus/system_bus_socket"), dbus.WithContext(ctx))
+	bus, err := m.systemBus(ctx)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,12 @@ func (id ID) Kind() string {
 	return kind
 }
 
+// Name returns the part after it.
+func (id ID) Name() string {
+	_, name, _ := strings.Cut(string(id), ":")
+	return name
+}
+
 // The daemons that every node runs.
 const (
 	Containerd = "containerd.service"

@@ -2,7 +2,6 @@ package resource
 
 import (
 	"context"
-	"fmt"
 )
 
 // Restart replaces one run of a unit that has loaded other files than it should.
@@ -21,9 +20,6 @@ func (r Restart) Check(ctx context.Context, m *Machine) (*Change, error) {
 		return nil, err
 	}
 	return &Change{Summary: "running on files that have changed", Apply: func(ctx context.Context) error {
-		if err := m.Systemd.Restart(ctx, r.Name); err != nil {
-			return fmt.Errorf("%w: %w", ErrSkipped, err)
-		}
-		return nil
+		return skipped(m.Systemd.Restart(ctx, r.Name))
 	}}, nil
 }

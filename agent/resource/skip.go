@@ -1,25 +1,28 @@
 package resource
 
 import (
-	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/nodeward/nodeward/agent/disk"
 )
 
-// skipped reports reasons, if there are any, without holding up the node.
-func skipped(reasons ...error) error {
-	if len(reasons) == 0 {
+// skipped reports a reason, if there is one, without holding up the node.
+func skipped(reason error) error {
+	if reason == nil {
 		return nil
 	}
-	return fmt.Errorf("%w: %s", ErrSkipped, strings.ReplaceAll(errors.Join(reasons...).Error(), "\n", "; "))
+	return fmt.Errorf("%w: %w", ErrSkipped, reason)
+}
+
+// skippedIf is skipped for a resource that may be optional.
+func skippedIf(optional bool, err error) error {
+	if optional {
+		return skipped(err)
+	}
+	return err
 }
 
 // unlessBooting lets an error hold up the node only for its first minutes.
 func unlessBooting(err error) error {
-	if disk.Booting() {
-		return err
-	}
-	return skipped(err)
+	return skippedIf(!disk.Booting(), err)
 }

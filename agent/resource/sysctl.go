@@ -87,11 +87,3 @@ func writeSysctl(m *Machine, name, value string) error {
 	}
 	return nil
 }
-
-// skippedIf makes the error of an optional resource one that the node goes on with.
-func skippedIf(optional bool, err error) error {
-	if optional && err != nil {
-		return fmt.Errorf("%w: %w", ErrSkipped, err)
-	}
-	return err
-}

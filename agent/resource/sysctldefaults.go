@@ -46,7 +46,7 @@ func (d SysctlDefaults) Check(_ context.Context, m *Machine) (*Change, error) {
 				_ = writeSysctl(m, name, value)
 			}
 			if err := m.mark(marker("sysctl", name)); err != nil {
-				return skippedIf(true, err)
+				return skipped(err)
 			}
 		}
 		return nil

@@ -56,7 +56,7 @@ func (f FormerSysctls) Check(_ context.Context, m *Machine) (*Change, error) {
 		for _, name := range names {
 			errs = append(errs, Sysctl{Name: name}.undo(m))
 		}
-		return skippedIf(true, errors.Join(errs...))
+		return skipped(errors.Join(errs...))
 	}}, nil
 }
 

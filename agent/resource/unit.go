@@ -3,7 +3,6 @@ package resource
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 
@@ -40,10 +39,8 @@ func (u Unit) Check(ctx context.Context, m *Machine) (*Change, error) {
 	}
 	return &Change{Summary: summary, Apply: func(ctx context.Context) error {
 		for _, step := range steps {
-			if err := step(ctx, u.Name); err != nil && u.Optional {
-				return fmt.Errorf("%w: %w", ErrSkipped, err)
-			} else if err != nil {
-				return err
+			if err := step(ctx, u.Name); err != nil {
+				return skippedIf(u.Optional, err)
 			}
 		}
 		return nil

@@ -64,7 +64,6 @@ type Lifecycle struct {
 	client  *cloud.Client
 	polls   int
 	signals []signal
-	warmed  bool
 }
 
 type signal struct {
@@ -81,14 +80,12 @@ type signal struct {
 
 // NewLifecycle returns a Lifecycle that knows of no notice yet.
 func NewLifecycle(client *cloud.Client) *Lifecycle {
-	l := &Lifecycle{client: client}
-	l.signals = []signal{
+	return &Lifecycle{client: client, signals: []signal{
 		{path: "spot/instance-action", every: 1, parse: parseSpot},
-		{path: targetStatePath, every: 2, parse: l.parseTargetState},
+		{path: targetStatePath, every: 2, parse: parseTargetState},
 		{path: "events/recommendations/rebalance", every: 1, parse: parseRebalance},
 		{path: "events/maintenance/scheduled", every: 24, parse: parseMaintenance},
-	}
-	return l
+	}}
 }
 
 // Notices returns the notices in force, the most pressing first. Where a read
@@ -106,9 +103,6 @@ func (l *Lifecycle) Notices(ctx context.Context) (notices []Notice, err error) {
 	l.polls++
 	return notices, err
 }
-
-// Warmed is the package's Warmed, as of the last call of Notices.
-func (l *Lifecycle) Warmed() bool { return l.warmed }
 
 func (s *signal) read(ctx context.Context, client *cloud.Client) error {
 	text, err := client.Metadata(ctx, s.path)
@@ -130,8 +124,7 @@ func (s *signal) read(ctx context.Context, client *cloud.Client) error {
 	return nil
 }
 
-func (l *Lifecycle) parseTargetState(state string) ([]Notice, error) {
-	l.warmed = strings.HasPrefix(state, warmPrefix)
+func parseTargetState(state string) ([]Notice, error) {
 	if strings.TrimPrefix(state, warmPrefix) != "Terminated" {
 		return nil, nil
 	}

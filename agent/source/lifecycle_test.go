@@ -75,8 +75,8 @@ func TestWarmed(t *testing.T) {
 		fake.Update(func() { fake.Default.Metadata[fakecloud.TargetStatePath] = state })
 		l := NewLifecycle(client)
 		kinds(t.Context(), l)
-		if got, err := Warmed(t.Context(), client); got != want || l.Warmed() != want || err != nil {
-			t.Errorf("%s: got %v and %v, %v", state, got, l.Warmed(), err)
+		if got, err := Warmed(t.Context(), client); got != want || err != nil {
+			t.Errorf("%s: got %v, %v", state, got, err)
 		}
 	}
 }

@@ -1,13 +1,18 @@
 package systemd
 
 import (
+	"cmp"
 	"context"
 	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/nodeward/nodeward/agent/printable"
 )
+
+const maxLastWords = 600
 
 // LastWords returns the line of the unit's journal that best says why it
 // ended, or "" if there is none. The journal's format has no reader in Go but
@@ -17,7 +22,7 @@ func (c *Client) LastWords(ctx context.Context, unit string) string {
 	defer cancel()
 	_ = exec.CommandContext(ctx, "journalctl", "--sync").Run() // At worst the last lines are missed.
 	out, _ := exec.CommandContext(ctx, "journalctl", "--boot", "--quiet", "--output=cat", "--lines=400", "--unit="+unit).Output()
-	return lastWords(string(out), unit)
+	return printable.Clip(lastWords(string(out), unit), maxLastWords)
 }
 
 // lastWords picks, from the unit's last run that said anything, the last line
@@ -28,10 +33,10 @@ func lastWords(journal, unit string) string {
 	for _, line := range slices.Backward(strings.Split(strings.TrimSpace(journal), "\n")) {
 		switch {
 		case fatal.MatchString(line):
-			return clip(line)
+			return line
 		case strings.HasPrefix(line, "Starting ") || strings.HasPrefix(line, "Started "):
 			if last != "" {
-				return clip(last)
+				return last
 			}
 		case strings.HasPrefix(line, unit+": "):
 			if verdict == "" || strings.Contains(line, "Main process exited") {
@@ -41,16 +46,5 @@ func lastWords(journal, unit string) string {
 			last = line
 		}
 	}
-	if last == "" {
-		return verdict
-	}
-	return clip(last)
-}
-
-func clip(line string) string {
-	const limit = 600
-	if len(line) > limit {
-		return strings.ToValidUTF8(line[:limit], "") + "..."
-	}
-	return line
+	return cmp.Or(last, verdict)
 }

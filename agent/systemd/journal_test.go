@@ -1,7 +1,6 @@
 package systemd
 
 import (
-	"strings"
 	"testing"
 )
 
@@ -12,7 +11,6 @@ func TestLastWords(t *testing.T) {
 		"not an earlier run's":          {started + "E0102 old\n" + exited + started + "out of luck\n" + exited, "out of luck"},
 		"the next run has said nothing": {started + "E0102 why\n" + exited + started, "E0102 why"},
 		"only systemd spoke":            {started + exited, "Main process exited, code=exited, status=1/FAILURE"},
-		"a long line":                   {started + strings.Repeat("é", 1000), strings.Repeat("é", 300) + "..."},
 		"nothing":                       {},
 	} {
 		if got := lastWords(c.journal, "kubelet.service"); got != c.want {

@@ -6,7 +6,8 @@ import (
 	"io"
 	"strings"
 	"time"
-	"unicode"
+
+	"github.com/nodeward/nodeward/agent/printable"
 )
 
 // Screen is where to write, and how.
@@ -30,12 +31,7 @@ const (
 
 // paint also keeps text, which may be a user's, from steering the terminal.
 func (s Screen) paint(st style, text string) string {
-	text = strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
+	text = printable.Block(text)
 	if !s.Colour || st == plain {
 		return text
 	}

@@ -36,11 +36,17 @@ func (s Screen) Status(status api.Status) {
 	s.rows("Paused", cyan, s.optional("ends ", status.PausedUntil))
 	s.rows("Pending", cyan, status.Pending...)
 	for _, d := range status.Daemons {
-		health := map[bool]string{true: "healthy", false: "not serving"}[d.Healthy]
+		health := "not serving"
+		if d.Healthy {
+			health = "healthy"
+		}
 		s.rows(d.Name, plain, join(", ", d.Version, d.State, health, s.optional("started ", d.Since)))
 	}
 	s.rows("Checks", plain, strings.Join(each(status.Checks, func(c api.Check) string {
-		return c.Name + map[bool]string{true: " ok", false: " FAILING"}[c.Error == ""]
+		if c.Error != "" {
+			return c.Name + " FAILING"
+		}
+		return c.Name + " ok"
 	}), ", "))
 	s.rows("Sources", plain, each(status.Sources, func(source api.Source) string {
 		return join(", ", source.URI, s.optional("read ", source.Read), source.Error)
@@ -57,7 +63,10 @@ func (s Screen) Status(status api.Status) {
 }
 
 func (s Screen) rejection(r *api.Rejection) []string {
-	fate := map[bool]string{true: "rolled back", false: "refused"}[r.RolledBack]
+	fate := "refused"
+	if r.RolledBack {
+		fate = "rolled back"
+	}
 	return []string{join(", ", r.Cause+": "+fate, s.optional("to be tried again ", r.Retry)), r.Error}
 }
 
@@ -66,24 +75,4 @@ func (s Screen) optional(prefix string, t time.Time) string {
 		return ""
 	}
 	return prefix + s.when(t)
-}
-
-// History writes the generations, the newest last.
-func (s Screen) History(history []api.Generation) {
-	if len(history) == 0 {
-		s.println("No config has been applied yet.")
-	}
-	for _, g := range history {
-		fate := s.paint(plain, "good")
-		if g.Current {
-			fate = s.paint(green, "current")
-		} else if g.Error != "" {
-			fate = s.paint(red, "rolled back")
-		}
-		s.println(fmt.Sprintf("%s  %s  %s", s.paint(bold, fmt.Sprintf("%-3d", g.Number)), g.Time.Local().Format(time.DateTime), fate))
-		s.rows("  from", plain, g.Cause)
-		s.rows("  changed", plain, strings.Join(g.Keys, ", "))
-		s.rows("  restarted", plain, strings.Join(g.Restarted, ", "))
-		s.rows("  error", red, g.Error)
-	}
 }

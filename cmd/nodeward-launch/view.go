@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode"
 
 	"github.com/nodeward/nodeward/agent/config"
+	"github.com/nodeward/nodeward/agent/printable"
 	"github.com/nodeward/nodeward/cmd/nodeward-launch/internal/payload"
 	"github.com/nodeward/nodeward/cmd/nodeward-launch/internal/secret"
 )
@@ -42,9 +42,9 @@ func newView(contents payload.Contents, result config.Result, showSecrets bool) 
 func (v view) print(s streams) error {
 	var out []byte
 	for i, part := range v.Parts {
-		out = fmt.Appendf(out, "# Part %d: %s\n", i+1, printable(strings.TrimSpace(part.Type+" "+part.Path)))
+		out = fmt.Appendf(out, "# Part %d: %s\n", i+1, printable.Line(strings.TrimSpace(part.Type+" "+part.Path)))
 		for line := range strings.Lines(part.Body) {
-			out = fmt.Appendf(out, "#   %s\n", printable(strings.TrimSuffix(line, "\n")))
+			out = fmt.Appendf(out, "#   %s\n", printable.Line(strings.TrimSuffix(line, "\n")))
 		}
 	}
 	if v.Config != nil {
@@ -59,16 +59,6 @@ func (v view) print(s streams) error {
 		fmt.Fprintln(s.err, fault.Error())
 	}
 	return err
-}
-
-// printable keeps text on its line, and from steering a terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\t' && !unicode.IsGraphic(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
 }
 
 func writeJSON(w io.Writer, value any) error {

@@ -16,6 +16,7 @@ import (
 	"github.com/nodeward/nodeward/agent/cloud"
 	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/install"
+	"github.com/nodeward/nodeward/agent/source"
 	"github.com/nodeward/nodeward/agent/state"
 )
 
@@ -69,7 +70,7 @@ func (c bundleCmd) Run(ctx context.Context) error {
 func knownSecrets(ctx context.Context) []string {
 	install.LoadEnvironment(true)
 	store, _ := state.Open("") // What cannot be read is left to the bundle's own patterns.
-	layers, _ := nodeLayers(ctx, cloud.New(""), store.State.Given, install.Sources())
+	layers, _ := source.ReadNode(ctx, cloud.New(""), store.State.Given, install.Sources())
 	loaded := config.Load(layers, config.Options{})
 	secrets := config.Sensitive(loaded.Config)
 	for _, generation := range append(store.State.History, state.Generation{Number: store.State.NextNumber()}) {

@@ -35,7 +35,7 @@ func (in *configInput) read(ctx context.Context) (layers []config.Layer, err err
 	if len(uris) == 0 {
 		store, _ := state.Open("") // Only root can read it.
 		in.KubeletVersion = cmp.Or(in.KubeletVersion, store.State.Facts.Host.Kubelet)
-		if layers, err = nodeLayers(ctx, aws, store.State.Given, install.Sources()); err != nil {
+		if layers, err = source.ReadNode(ctx, aws, store.State.Given, install.Sources()); err != nil {
 			return nil, unreadableError{err}
 		}
 	}

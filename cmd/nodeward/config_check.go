@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -11,11 +10,12 @@ import (
 
 	"github.com/nodeward/nodeward/agent/bootstrap"
 	"github.com/nodeward/nodeward/agent/config"
+	"github.com/nodeward/nodeward/agent/view"
 )
 
 type configCheckCmd struct {
 	configInput
-	JSON bool `help:"Print the result as JSON."`
+	output
 }
 
 func (configCheckCmd) Help() string {
@@ -49,14 +49,7 @@ func (c configCheckCmd) Run(ctx context.Context) error {
 	faults, unchecked := c.load(layers).BeforeLaunch(layers)
 	faults = append(faults, bootstrap.CheckScripts(layers, c.options())...)
 	report := checkReport{len(faults) == 0, len(faults.Fatal()) == 0, append(config.Faults{}, faults...), unchecked}
-	if c.JSON {
-		encoder := json.NewEncoder(os.Stdout)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		err = encoder.Encode(report)
-	} else {
-		_, err = fmt.Print(report)
-	}
+	err = show(c.output, report, func(s view.Screen, r checkReport) { fmt.Fprint(s.Out, r) })
 	return errors.Join(err, verdict(faults))
 }
 
@@ -72,6 +65,17 @@ func (r checkReport) String() string {
 		fmt.Fprintf(&text, "Not checked: %s.\n", what)
 	}
 	return text.String()
+}
+
+// admit writes faults to standard error, and fails if a node would not boot with them.
+func admit(faults config.Faults) error {
+	for _, fault := range faults {
+		fmt.Fprintln(os.Stderr, fault.Error())
+	}
+	if len(faults.Fatal()) > 0 {
+		return verdict(faults)
+	}
+	return nil
 }
 
 func verdict(faults config.Faults) error {

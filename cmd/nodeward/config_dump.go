@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -57,11 +56,8 @@ func (c configDumpCmd) Run(ctx context.Context) error {
 
 // printConfig writes a config that would boot, less its secrets. Faults go to standard error.
 func printConfig(w io.Writer, result config.Result, dump func(config.Config) ([]byte, error)) error {
-	for _, fault := range result.Faults {
-		fmt.Fprintln(os.Stderr, fault.Error())
-	}
-	if len(result.Faults.Fatal()) > 0 {
-		return verdict(result.Faults)
+	if err := admit(result.Faults); err != nil {
+		return err
 	}
 	data, err := dump(config.Redacted(result.Config))
 	if err == nil {

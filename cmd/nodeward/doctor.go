@@ -8,7 +8,6 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/nodeward/nodeward/agent"
 	"github.com/nodeward/nodeward/agent/cloud"
 	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/doctor"
@@ -46,12 +45,12 @@ func (c doctorCmd) Run(ctx context.Context, k *kong.Context) error {
 	patient := doctor.Patient{Cloud: cloud.New(""), Systemd: &systemd.Client{}, Facts: store.State.Facts}
 	defer patient.Systemd.Close()
 	patient.Load = func(ctx context.Context, host facts.Host) (config.Result, error) {
-		layers, err := nodeLayers(ctx, patient.Cloud, store.State.Given, c.ConfigSource)
-		return config.Load(layers, config.Options{Kubelet: host.Kubelet, Containerd: host.Containerd}), err
+		layers, err := source.ReadNode(ctx, patient.Cloud, store.State.Given, c.ConfigSource)
+		return config.Load(layers, config.Options{Kubelet: host.Kubelet}), err
 	}
 	if target, err := state.InEffect(""); err == nil {
 		patient.Running, patient.Facts.Lookups = &target.Config, target.Lookups
-		patient.Cloud.SetEnvironment(agent.Environment(target.Config))
+		patient.Cloud.SetEnvironment(target.Config.AgentEnvironment())
 	}
 	asking, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()

@@ -59,8 +59,8 @@ func (c initCmd) Run(ctx context.Context) error {
 // is left to the agent.
 func given(ctx context.Context, uri string) ([]config.Layer, error) {
 	path, local := source.Path(uri)
-	if local && filepath.Clean(path) == agent.DropIns {
-		return []config.Layer{{Name: agent.DropIns}}, nil
+	if local && filepath.Clean(path) == source.DropIns {
+		return []config.Layer{{Name: source.DropIns}}, nil
 	} else if !local && uri != "-" {
 		return []config.Layer{{Name: uri}}, nil
 	}

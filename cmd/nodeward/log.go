@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"log/slog"
 	"os"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/coreos/go-systemd/v22/journal"
 	"github.com/lmittmann/tint"
 	"golang.org/x/term"
+
+	"github.com/nodeward/nodeward/agent/printable"
 )
 
 var logLevel slog.LevelVar
@@ -25,7 +25,7 @@ func newLogger(hide func(string) string) *slog.Logger {
 		case attr.Key == slog.TimeKey && inJournal:
 			return slog.Attr{}
 		case attr.Value.Kind() == slog.KindString || isError:
-			return slog.String(attr.Key, printable(hide(attr.Value.String())))
+			return slog.String(attr.Key, printable.Line(hide(attr.Value.String())))
 		}
 		return attr
 	}
@@ -33,16 +33,6 @@ func newLogger(hide func(string) string) *slog.Logger {
 		return slog.New(tint.NewTextHandler(journalWriter{}, options))
 	}
 	return slog.New(tint.NewTextHandler(os.Stderr, options))
-}
-
-// printable keeps a user's text from starting a line, or steering a terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, strings.ReplaceAll(text, "\n", "; "))
 }
 
 func colour(file *os.File) bool {

@@ -42,11 +42,8 @@ func (c renderCmd) Run(ctx context.Context) error {
 		c.KubeletVersion = config.Version{Major: 1, Minor: 34}
 	}
 	result := c.load(layers)
-	for _, fault := range result.Faults {
-		fmt.Fprintln(os.Stderr, fault.Error())
-	}
-	if len(result.Faults.Fatal()) > 0 {
-		return verdict(result.Faults)
+	if err := admit(result.Faults); err != nil {
+		return err
 	}
 	if _, known := instancetype.Lookup(c.InstanceType); !known {
 		fmt.Fprintf(os.Stderr, "%s is not an instance type that this release knows: a node would ask EC2 for its limits\n", c.InstanceType)

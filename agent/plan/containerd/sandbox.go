@@ -7,14 +7,12 @@ import (
 	"strings"
 
 	"github.com/nodeward/nodeward/agent/config"
+	"github.com/nodeward/nodeward/agent/facts"
 	"github.com/nodeward/nodeward/agent/resource"
 )
 
-const (
-	pauseArchive = "/etc/eks/pause.tar"
-	// archivedPause is the name of the image in pauseArchive.
-	archivedPause = "localhost/kubernetes/pause:latest"
-)
+// archivedPause is the name of the image in facts.PauseArchive.
+const archivedPause = "localhost/kubernetes/pause:latest"
 
 // sandbox plans the pause image. kubelet does not wait for it: no pod arrives
 // before the node has registered.
@@ -40,7 +38,7 @@ func (p *planner) sandbox() {
 		Snapshotter: cmp.Or(p.setting(images("snapshotter")), "overlayfs"),
 	}
 	if name == archivedPause && p.facts.Host.PauseArchive {
-		image.Archive = pauseArchive
+		image.Archive = facts.PauseArchive
 	}
 	p.plan.Resources = append(p.plan.Resources, image)
 }

@@ -73,7 +73,7 @@ func (p *planner) add(r resource.Resource) {
 // planned returns the IDs so far that are of these kinds.
 func (p *planner) planned(kinds ...string) (ids []resource.ID) {
 	for _, r := range slices.Concat(p.others.Resources, p.plan.Resources) {
-		if kind, _, _ := strings.Cut(string(r.ID()), ":"); slices.Contains(kinds, kind) {
+		if slices.Contains(kinds, r.ID().Kind()) {
 			ids = append(ids, r.ID())
 		}
 	}

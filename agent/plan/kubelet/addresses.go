@@ -1,11 +1,15 @@
 package kubelet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"net"
 	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/nodeward/nodeward/agent/config"
 )
 
 // addresses returns the cluster's DNS address and the node's own, which is of
@@ -54,4 +58,11 @@ func (p *planner) services() (netip.Prefix, error) {
 		return services, fmt.Errorf("reading spec.cluster.cidr: %w", err)
 	}
 	return services, nil
+}
+
+// Healthz returns where kubelet answers for its health.
+func Healthz(user config.Kubelet) string {
+	return net.JoinHostPort(
+		cmp.Or(Declared(user, "healthzBindAddress", "--healthz-bind-address"), "127.0.0.1"),
+		cmp.Or(Declared(user, "healthzPort", "--healthz-port"), "10248"))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 
+	"github.com/nodeward/nodeward/agent/bootstrap"
 	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/plan/containerd"
 	"github.com/nodeward/nodeward/agent/resource/format"
@@ -17,7 +18,7 @@ func (p *planner) config(dns netip.Addr, sockets containerd.Sockets) error {
 	path, main, dropIn := ConfigPath, defaults(), header()
 	p.flags["--config-dir"] = DropInDir
 	if p.cfg.Agent.Bootstrap != nil {
-		path = BootstrapConfigPath
+		path = bootstrap.KubeletConfigPath
 	}
 	p.flags["--config"] = path
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/nodeward/nodeward/agent/bootstrap"
 	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/facts"
 	"github.com/nodeward/nodeward/agent/plan/containerd"
@@ -16,7 +15,6 @@ import (
 // Where kubelet's files are.
 const (
 	ConfigPath              = "/etc/kubernetes/kubelet/config.json"
-	BootstrapConfigPath     = bootstrap.KubeletConfigPath
 	DropInDir               = "/etc/kubernetes/kubelet/config.json.d"
 	DropInPath              = DropInDir + "/40-nodeadm.conf"
 	EnvironmentPath         = "/etc/eks/kubelet/environment"

@@ -3,15 +3,16 @@ package storage
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/nodeward/nodeward/agent/config"
+	"github.com/nodeward/nodeward/agent/facts"
+	"github.com/nodeward/nodeward/agent/plan/kubelet"
 	"github.com/nodeward/nodeward/agent/resource"
 	"github.com/nodeward/nodeward/agent/resource/format"
 )
 
 const (
-	soci       = "soci-snapshotter.service"
+	soci       = facts.SOCI
 	sociSocket = "soci-snapshotter.socket"
 )
 
@@ -41,11 +42,7 @@ func dataFolders(cfg config.Config) dataFolderList {
 			list = append(list, dataFolder{path: path.Clean(at), user: user})
 		}
 	}
-	for _, flag := range cfg.Node.Kubelet.Flags {
-		if at, ok := strings.CutPrefix(flag, "--root-dir="); ok {
-			add(resource.Kubelet, at)
-		}
-	}
+	add(resource.Kubelet, kubelet.Declared(cfg.Node.Kubelet, "", "--root-dir"))
 	add(resource.Kubelet, cfg.Node.Kubelet.Config["podLogsDir"])
 	containerd, _ := format.TOML.Parse([]byte(cfg.Node.Containerd.Config)) // Config is valid by now.
 	add(resource.Containerd, containerd["root"])

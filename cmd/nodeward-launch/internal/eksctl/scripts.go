@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nodeward/nodeward/agent/bootstrap"
 	"github.com/nodeward/nodeward/agent/config"
 )
 
@@ -72,7 +73,7 @@ func (c *Cluster) writeHelper(g Group, details config.Cluster) string {
 		{"B64_CLUSTER_CA", base64.StdEncoding.EncodeToString(details.CertificateAuthority)},
 		{"CLUSTER_DNS", g.ClusterDNS}, {"NODE_LABELS", labels}, {"NODE_TAINTS", taints}, {"MAX_PODS", maxPods},
 		{"KUBELET_EXTRA_ARGS", args}, {"CONTAINER_RUNTIME", "containerd"},
-		{"KUBELET_CONFIG", "/etc/kubernetes/kubelet/kubelet-config.json"},
+		{"KUBELET_CONFIG", bootstrap.KubeletConfigPath},
 	} {
 		fmt.Fprintf(&text, "%s='%s'\n", v[0], strings.NewReplacer("'", `'\''`, "\n", " ").Replace(v[1]))
 	}

@@ -9,13 +9,11 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/nodeward/nodeward/agent/config"
+	"github.com/nodeward/nodeward/agent/source"
 )
 
-const (
-	dropInFolder = "/etc/eks/nodeadm.d/"
-	// The drop-in sorts first, so that the image's own win, as they do over MIME.
-	dropInPath = dropInFolder + "00-launch.yaml"
-)
+// dropInPath sorts first, so that the image's own drop-ins win, as they do over MIME.
+const dropInPath = source.DropIns + "/00-launch.yaml"
 
 type cloudConfig struct {
 	Files    []cloudFile `yaml:"write_files"`

@@ -12,6 +12,7 @@ import (
 
 	"github.com/nodeward/nodeward/agent/config"
 	"github.com/nodeward/nodeward/agent/config/shape"
+	"github.com/nodeward/nodeward/agent/source"
 	"github.com/nodeward/nodeward/agent/userdata"
 )
 
@@ -72,11 +73,11 @@ func Open(layer config.Layer) (c Contents, err error) {
 	return c, nil
 }
 
-func (c *Contents) addCloudConfig(source string, p userdata.Part) {
+func (c *Contents) addCloudConfig(origin string, p userdata.Part) {
 	part := Part{Type: cloudConfigType, Body: string(p.Body)}
 	documents, problem := shape.Parse(p.Body)
 	if problem != nil {
-		c.Faults = append(c.Faults, config.Fault{Source: source, Part: p.Number, Line: p.Line + problem.Line - 1, Message: problem.Message, Suggestion: problem.Suggestion})
+		c.Faults = append(c.Faults, config.Fault{Source: origin, Part: p.Number, Line: p.Line + problem.Line - 1, Message: problem.Message, Suggestion: problem.Suggestion})
 		part.Private = true
 	}
 	var files []file
@@ -88,7 +89,7 @@ func (c *Contents) addCloudConfig(source string, p userdata.Part) {
 		part.Body = string(rest)
 	}
 	c.Parts = append(c.Parts, part)
-	c.addFiles(source, files)
+	c.addFiles(origin, files)
 }
 
 // file is one that user data writes.
@@ -98,14 +99,14 @@ type file struct {
 	private bool
 }
 
-func (c *Contents) addFiles(source string, files []file) {
+func (c *Contents) addFiles(origin string, files []file) {
 	for _, f := range files {
 		part := NewPart("", f.content)
-		layer := config.Layer{Name: source + ": " + f.path, Data: []byte(f.content)}
+		layer := config.Layer{Name: origin + ": " + f.path, Data: []byte(f.content)}
 		switch {
 		case f.path == configPath:
 			part, c.first = Part{Type: DocumentsType}, append(c.first, layer)
-		case path.Dir(f.path)+"/" == dropInFolder:
+		case path.Dir(f.path) == source.DropIns:
 			part, c.dropIns = Part{Type: DocumentsType}, append(c.dropIns, layer)
 		case strings.HasPrefix(f.path, scriptFolder):
 			part.Type = scriptType

@@ -1,4 +1,4 @@
-package main
+package source
 
 import (
 	"context"
@@ -6,19 +6,20 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/nodeward/nodeward/agent"
 	"github.com/nodeward/nodeward/agent/cloud"
 	"github.com/nodeward/nodeward/agent/config"
-	"github.com/nodeward/nodeward/agent/source"
 )
 
-// nodeLayers reads, once, the sources that the agent would: what init or
+// DropIns is the folder whose files are laid over all other sources.
+const DropIns = "/etc/eks/nodeadm.d"
+
+// ReadNode reads, once, the sources that the agent would: what init or
 // bootstrap.sh has given it, or else uris; those that config names; the drop-ins.
-func nodeLayers(ctx context.Context, aws *cloud.Client, given []config.Layer, uris []string) (_ []config.Layer, err error) {
+func ReadNode(ctx context.Context, aws *cloud.Client, given []config.Layer, uris []string) (_ []config.Layer, err error) {
 	read := func(uris ...string) (layers []config.Layer) {
 		for _, uri := range uris {
-			found, readErr := source.Read(ctx, aws, uri)
-			if uri != agent.DropIns || !errors.Is(readErr, fs.ErrNotExist) {
+			found, readErr := Read(ctx, aws, uri)
+			if uri != DropIns || !errors.Is(readErr, fs.ErrNotExist) {
 				layers, err = append(layers, found...), errors.Join(err, readErr)
 			}
 		}
@@ -26,7 +27,7 @@ func nodeLayers(ctx context.Context, aws *cloud.Client, given []config.Layer, ur
 	}
 	load := func(layers ...[]config.Layer) config.Config {
 		cfg := config.Load(slices.Concat(layers...), config.Options{}).Config
-		aws.SetEnvironment(agent.Environment(cfg))
+		aws.SetEnvironment(cfg.AgentEnvironment())
 		return cfg
 	}
 	var base []config.Layer
@@ -40,7 +41,7 @@ func nodeLayers(ctx context.Context, aws *cloud.Client, given []config.Layer, ur
 	if len(given) == 0 {
 		base = read(uris...)
 	}
-	dropIns := read(agent.DropIns)
+	dropIns := read(DropIns)
 	if named := read(load(base, dropIns).Agent.Sources...); len(named) > 0 {
 		base = append(base, named...)
 		load(base, dropIns)
