@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"net/http"
 	"net/netip"
 	"os"
 	"strings"
@@ -199,4 +200,17 @@ func TestABootThatNeverComesUpGoesBack(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestHookWaitsForASecretAndHasNotFailed(t *testing.T) {
+	simulate(t, func(n *node) {
+		n.cloud.PutParameter("/key", "a long secret")
+		mend := n.cloud.Inject(fakecloud.Fault{Op: "ssm:", Status: http.StatusInternalServerError})
+		n.write(dropIn, agentConfig("hooks: {beforeStart: [cat /etc/key]}, host: {files: [{path: /etc/key, content: {ssm: /key}}]}"))
+		n.boot()
+		n.want(api.Waiting, "the secret of the file /etc/key", "ssm:GetParameter")
+		mend()
+		n.wait(2 * time.Minute)
+		n.want(api.Ready)
+	})
 }

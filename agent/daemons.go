@@ -19,7 +19,10 @@ func (a *Agent) daemons() []resource.Resource {
 }
 
 func (a *Agent) daemon(name string) resource.Daemon {
-	d := resource.Daemon{Order: resource.Order{Phase: resource.Run}, Name: name, Start: a.store.Boot.Started[name] == "", Replace: a.replace(name)}
+	d := resource.Daemon{
+		Order: resource.Order{Phase: resource.Run}, Name: name, Address: a.plan.Socket,
+		Start: a.store.Boot.Started[name] == "", Replace: a.replace(name),
+	}
 	if name == resource.Kubelet {
 		d.Order = resource.Order{Phase: resource.Join, Needs: []resource.ID{resource.UnitID(resource.Containerd)}}
 		if a.overlapping {

@@ -93,6 +93,8 @@ func (a *Agent) daemonVerdict(name string) (api.State, string) {
 	switch blocked := a.runner.Outcome(obstacle); {
 	case blocked.Err == nil:
 		return api.Waiting, "waiting for " + string(obstacle)
+	case errors.Is(blocked.Err, resource.ErrAwaits):
+		return api.Waiting, a.waitingFor(a.plan.Waiting)
 	case a.reached(blocked.Since.Add(localGrace)):
 		return api.Failed, fmt.Sprintf("%s needs %s: %v", name, obstacle, blocked.Err)
 	default:

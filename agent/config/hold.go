@@ -55,8 +55,9 @@ func (h *holder) containerd() {
 	// Both have passed Load, so they parse.
 	was, _ := ctrconfig.Parse(h.booted.Node.Containerd.Config)
 	now, _ := ctrconfig.Parse(h.live.Node.Containerd.Config)
-	keys := []format.Key{{"root"}, {"state"}, ctrconfig.Plugin(ctrconfig.Images, "snapshotter")}
-	if !reflect.DeepEqual(keys[2].Get(was), keys[2].Get(now)) {
+	snapshotter := ctrconfig.Plugin(ctrconfig.Images, "snapshotter")
+	keys := []format.Key{{"root"}, {"state"}, {"grpc", "address"}, snapshotter}
+	if !reflect.DeepEqual(snapshotter.Get(was), snapshotter.Get(now)) {
 		keys = append(keys, format.Key{"proxy_plugins"}, ctrconfig.Plugin(ctrconfig.Images, "disable_snapshot_annotations"))
 	}
 	runtimes := ctrconfig.Plugin(ctrconfig.Runtime, "containerd", "runtimes")

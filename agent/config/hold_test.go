@@ -45,7 +45,8 @@ func TestHoldForBoot(t *testing.T) {
 			toml(images, "max_concurrent_downloads = 1"), toml(images, "max_concurrent_downloads = 2", `snapshotter = "native"`),
 			toml(images, "max_concurrent_downloads = 2"), "containerd.config plugins.\"io.containerd.cri.v1.images\".snapshotter",
 		},
-		"a new runtime": {none, toml(kata, "SystemdCgroup = false"), toml(kata, "SystemdCgroup = false"), ""},
+		"containerd's socket": {none, toml("[grpc]", `address = "/run/other.sock"`), none, "containerd.config grpc.address"},
+		"a new runtime":       {none, toml(kata, "SystemdCgroup = false"), toml(kata, "SystemdCgroup = false"), ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			load := func(text string) config.Config {

@@ -17,9 +17,6 @@ import (
 )
 
 const (
-	// Socket is where containerd listens.
-	Socket = "/run/containerd/containerd.sock"
-
 	namespace    = "k8s.io"
 	probeTimeout = 5 * time.Second
 )
@@ -53,9 +50,9 @@ type session struct {
 
 func (c *Client) path(path string) string { return filepath.Join("/", c.root, path) }
 
-func (c *Client) connect() (session, error) {
+func (c *Client) connect(socket string) (session, error) {
 	// containerd's own dialer would wait for a socket that does not exist.
-	client, err := containerd.New(c.path(Socket), containerd.WithDefaultNamespace(namespace),
+	client, err := containerd.New(c.path(socket), containerd.WithDefaultNamespace(namespace),
 		containerd.WithDialOpts([]grpc.DialOption{grpc.WithTransportCredentials(insecure.NewCredentials())}))
 	if err != nil {
 		return session{}, fmt.Errorf("connecting to containerd: %w", err)
@@ -65,17 +62,19 @@ func (c *Client) connect() (session, error) {
 }
 
 // Ready asks once whether the CRI can run containers.
-func (c *Client) Ready(ctx context.Context) error { return c.condition(ctx, runtime.RuntimeReady) }
-
-// NetworkReady asks once whether the CRI has a network to give to pods.
-func (c *Client) NetworkReady(ctx context.Context) error {
-	return c.condition(ctx, runtime.NetworkReady)
+func (c *Client) Ready(ctx context.Context, socket string) error {
+	return c.condition(ctx, socket, runtime.RuntimeReady)
 }
 
-func (c *Client) condition(ctx context.Context, kind string) error {
+// NetworkReady asks once whether the CRI has a network to give to pods.
+func (c *Client) NetworkReady(ctx context.Context, socket string) error {
+	return c.condition(ctx, socket, runtime.NetworkReady)
+}
+
+func (c *Client) condition(ctx context.Context, socket, kind string) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	s, err := c.connect()
+	s, err := c.connect(socket)
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func (c *Client) want(image resource.Image) (wanted, error) {
 	if err != nil {
 		return wanted{}, fmt.Errorf("%q is no image's name: %w", image.Name, err)
 	}
-	s, err := c.connect()
+	s, err := c.connect(image.Socket)
 	return wanted{s, ref, cmp.Or(image.Snapshotter, defaults.DefaultSnapshotter)}, err
 }
 

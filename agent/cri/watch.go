@@ -7,9 +7,9 @@ import (
 
 // WatchImages calls wake whenever an image is removed, or may have been while
 // containerd was out of reach. It returns when ctx ends.
-func (c *Client) WatchImages(ctx context.Context, wake func()) {
+func (c *Client) WatchImages(ctx context.Context, socket string, wake func()) {
 	for {
-		c.watch(ctx, wake)
+		c.watch(ctx, socket, wake)
 		select {
 		case <-time.After(time.Second):
 		case <-ctx.Done():
@@ -19,8 +19,8 @@ func (c *Client) WatchImages(ctx context.Context, wake func()) {
 }
 
 // watch lasts as long as one connection. Its failures are Ready's to report.
-func (c *Client) watch(ctx context.Context, wake func()) {
-	s, err := c.connect()
+func (c *Client) watch(ctx context.Context, socket string, wake func()) {
+	s, err := c.connect(socket)
 	if err != nil {
 		return
 	}

@@ -49,7 +49,7 @@ func (e *exam) runtime(ctx context.Context) Result {
 	if result, running := e.unit(ctx, resource.Containerd); !running {
 		return result
 	}
-	if err := e.cri.Ready(ctx); errors.Is(err, cri.ErrPluginFailed) {
+	if err := e.cri.Ready(ctx, e.plan.Socket); errors.Is(err, cri.ErrPluginFailed) {
 		return failed(err, "Mend that setting in spec.containerd.config, or in the file under /etc/containerd that has it, and restart containerd.")
 	} else if err != nil {
 		return hung(err, resource.Containerd)
@@ -105,7 +105,7 @@ func (e *exam) kubelet(ctx context.Context) Result {
 }
 
 func (e *exam) cni(ctx context.Context) Result {
-	if err := e.cri.NetworkReady(ctx); err != nil {
+	if err := e.cri.NetworkReady(ctx, e.plan.Socket); err != nil {
 		return failed(err, "The node stays NotReady until a CNI's pod writes its config to /etc/cni/net.d. Look at that pod on this node: "+
 			"aws-node needs AmazonEKS_CNI_Policy, a way to the EC2 API, and free addresses in the subnet.")
 	}

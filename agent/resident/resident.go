@@ -78,7 +78,10 @@ func (s *service) Watch(plan resource.Plan, sources []string, daemonsUp bool) (e
 		case kind == "link":
 			s.watch(kind, watch.Links)
 		case kind == "image" && daemonsUp:
-			s.watch(kind, func(ctx context.Context, wake func()) error { s.runtime.WatchImages(ctx, wake); return nil })
+			s.watch(kind, func(ctx context.Context, wake func()) error {
+				s.runtime.WatchImages(ctx, plan.Socket, wake)
+				return nil
+			})
 		}
 	}
 	if s.files == nil {

@@ -16,7 +16,7 @@ import (
 type Daemon struct {
 	Order
 	Name string
-	// Address is where it answers for its health, if that is not always the same.
+	// Address is where it answers for its health: a socket's path, or a host and port.
 	Address string
 	// Replace names a run of the unit that must give way to a new one. Naming the
 	// run makes a restart happen once, however often it is checked.

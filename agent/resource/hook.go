@@ -27,6 +27,9 @@ type Hook struct {
 	Awaits string
 }
 
+// ErrAwaits is the error of a Hook with Awaits, which is no failure of its own.
+var ErrAwaits = errors.New("waits for")
+
 // ID implements Resource.
 func (h Hook) ID() ID { return ID("hook:" + h.Name) }
 
@@ -41,7 +44,7 @@ func (h Hook) Check(_ context.Context, m *Machine) (*Change, error) {
 		return nil, fmt.Errorf("%w: %s", ErrSkipped, reason)
 	}
 	if h.Awaits != "" {
-		return nil, fmt.Errorf("the hook %s waits for %s", h.Name, h.Awaits)
+		return nil, fmt.Errorf("the hook %s %w %s", h.Name, ErrAwaits, h.Awaits)
 	}
 	return &Change{Summary: "has not run in this boot", Apply: func(ctx context.Context) error {
 		// The command is in a file because anyone can read a unit's command line.

@@ -9,6 +9,8 @@ import (
 // and pinned against kubelet's garbage collection.
 type Image struct {
 	Order
+	// Socket is containerd's.
+	Socket string
 	// Name is the reference in containerd's config. One without a tag means :latest.
 	Name string
 	// Snapshotter is the one that the CRI uses. Empty means overlayfs.

@@ -1,10 +1,14 @@
 package resource
 
+import "cmp"
+
 // Plan is everything that a node should have, or one topic's share of it.
 type Plan struct {
 	Files     []File
 	Resources []Resource
 
+	// Socket is where containerd listens.
+	Socket string
 	// NodeName is the Node's name, once it is known.
 	NodeName string
 	// Labels are what the Node should carry, from config. Tags add to them.
@@ -23,6 +27,7 @@ func (p *Plan) Add(part Plan) {
 	p.Resources = append(p.Resources, part.Resources...)
 	p.Waiting = append(p.Waiting, part.Waiting...)
 	p.Warnings = append(p.Warnings, part.Warnings...)
+	p.Socket = cmp.Or(p.Socket, part.Socket)
 	if part.NodeName != "" {
 		p.NodeName, p.Labels = part.NodeName, part.Labels
 	}

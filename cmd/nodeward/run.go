@@ -72,7 +72,7 @@ func wire() (agent.Options, *systemd.Client, *cri.Client) {
 		if d.Name == resource.Kubelet {
 			return health.Kubelet(ctx, d.Address)
 		}
-		err := runtime.Ready(ctx)
+		err := runtime.Ready(ctx, d.Address)
 		if errors.Is(err, cri.ErrPluginFailed) {
 			return resource.Broken{Err: err}
 		}

@@ -135,3 +135,13 @@ func wantEndpoints(t *testing.T, n *bed.Node, ready bool) {
 		t.Errorf("/metrics lacks nodeward_ready %s:\n%s", gauge, metrics)
 	}
 }
+
+func TestContainerdAtAnotherSocket(t *testing.T) {
+	t.Parallel()
+	const env = "export CONTAINERD_ADDRESS=/run/other/containerd.sock; "
+	n := bed.Join(t, bed.NodeConfig(`containerd: {config: "[grpc]\naddress = '/run/other/containerd.sock'"}`))
+	n.WaitState(t, "ready")
+	n.Run(t, env+pinnedPause+"; ctr -n k8s.io images delete localhost/kubernetes/pause:latest")
+	n.Until(t, env+pinnedPause)
+	n.Until(t, "nodeward doctor")
+}

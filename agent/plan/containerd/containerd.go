@@ -44,7 +44,8 @@ func Plan(cfg config.Config, f facts.Facts) (resource.Plan, Sockets, error) {
 		return resource.Plan{}, Sockets{}, fmt.Errorf("reading spec.containerd.config: %w", err)
 	}
 	p := planner{cfg: cfg, facts: f, defaults: defaults(f.Host), declared: declared}
-	sockets := Sockets{Runtime: p.setting(format.Key{"grpc", "address"}), Images: p.soci()}
+	p.plan.Socket = p.setting(format.Key{"grpc", "address"})
+	sockets := Sockets{Runtime: p.plan.Socket, Images: p.soci()}
 	p.registries()
 	p.sandbox()
 	for _, step := range []func() error{p.config, p.runtimeSpec} {
@@ -55,17 +56,10 @@ func Plan(cfg config.Config, f facts.Facts) (resource.Plan, Sockets, error) {
 	return p.plan, sockets, nil
 }
 
-// Socket returns where containerd listens under cfg.
-func Socket(cfg config.Config) string { return settingOr(cfg, defaultSocket, "grpc", "address") }
-
 // TaskDir returns the folder that has an entry for each of kubelet's containers.
 func TaskDir(cfg config.Config) string {
-	return settingOr(cfg, defaultState, "state") + "/io.containerd.runtime.v2.task/k8s.io"
-}
-
-func settingOr(cfg config.Config, fallback string, key ...string) string {
 	declared, _ := ctrconfig.Parse(cfg.Node.Containerd.Config) // Plan reports the error.
-	return cmp.Or(text(declared, key), fallback)
+	return cmp.Or(text(declared, format.Key{"state"}), defaultState) + "/io.containerd.runtime.v2.task/k8s.io"
 }
 
 // setting returns the string that config.toml will have at key.

@@ -34,6 +34,7 @@ func (p *planner) sandbox() {
 
 	image := resource.Image{
 		Order:       resource.Order{Phase: resource.Run, Needs: []resource.ID{resource.UnitID(resource.Containerd)}},
+		Socket:      p.plan.Socket,
 		Name:        name,
 		Snapshotter: cmp.Or(p.setting(images("snapshotter")), "overlayfs"),
 	}

@@ -32,7 +32,7 @@ func (p *planner) soci() (socket string) {
 	settings, _ := format.TOML.Encode(format.Tree{ // Plain values cannot fail.
 		"debug":         false,
 		"content_store": format.Tree{"type": "containerd"},
-		"cri_keychain":  format.Tree{"enable_keychain": true, "image_service_path": p.setting(format.Key{"grpc", "address"})},
+		"cri_keychain":  format.Tree{"enable_keychain": true, "image_service_path": p.plan.Socket},
 		"pull_modes": format.Tree{"parallel_pull_unpack": format.Tree{
 			"enable":                             true,
 			"discard_unpacked_layers":            true,
