@@ -4,14 +4,16 @@ DEB ?= $(DIST)/
 ARCHES ?= amd64 arm64
 SOURCE_DATE_EPOCH ?= $(or $(shell git log -1 --format=%ct 2>/dev/null),946684800)
 
-# One set of flags for every command, so that the AWS SDK is compiled once (and once for -race).
+# One compiler and one set of flags for every command, so that the AWS SDK is compiled once (and
+# once for -race). The standard library is linked in, so the compiler must be one with its fixes.
+export GOTOOLCHAIN := $(shell sed -n 's/^toolchain //p' go.mod)
 export CGO_ENABLED := 0
-export GOFLAGS := -trimpath -buildvcs=false
+export GOFLAGS := -trimpath -buildvcs=false -tags=grpcnotrace
 
 GET := test/bed/parts/get
 BUILD = go build -ldflags '-s -w -X main.version=$(VERSION)'
 NFPM = VERSION=$(VERSION) SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) $$($(GET) gotool github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.45.2)/bin/nfpm
-LINT = $$($(GET) golangci-lint 2.12.2)/bin/golangci-lint
+LINT = $$($(GET) gotool github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0)/bin/golangci-lint
 
 # The packages that boot nodes isolate themselves; all other tests are run by test/bed/isolate.
 UNIT = $$(go list ./... | grep -Ev '/test/(e2e|parity|bench)(/|$$)')
@@ -20,7 +22,7 @@ NODES = -p 1 -parallel $$((2 * $$(nproc))) ./test/e2e/... ./test/parity
 TEST := go test -vet=off
 ISOLATED := -exec $(CURDIR)/test/bed/isolate
 
-.PHONY: build manuals deb package lint bed unit e2e test soak bench demo clean
+.PHONY: build manuals deb package lint vulncheck bed unit e2e test soak bench demo clean
 .NOTPARALLEL:
 
 build:
@@ -52,14 +54,22 @@ lint:
 	go vet ./...
 	$(LINT) run
 
+# VULNDB may be a file:// URL of a folder of OSV reports.
+VULNDB ?= https://vuln.go.dev
+vulncheck: build
+	set -e; for binary in bin/nodeward bin/nodeward-launch; do \
+		$$($(GET) gotool golang.org/x/vuln/cmd/govulncheck@v1.10.0)/bin/govulncheck -db $(VULNDB) -mode binary $$binary; \
+	done
+
 # Installs, fetches and builds all that the test bed needs. Any package that uses the bed does so
 # before its first test; this one compiles soonest, so that downloads overlap with the rest.
 bed:
 	$(TEST) -run '^$$' ./test/bench
 
+# The SDK's generated clients take longer to optimise and instrument than all tests take to run.
 unit: export RAPID_SEED := 1
 unit:
-	CGO_ENABLED=1 $(TEST) -race $(ISOLATED) $(UNIT)
+	CGO_ENABLED=1 $(TEST) -race -gcflags 'github.com/aws/aws-sdk-go-v2/service/...=-race=false -N -l' $(ISOLATED) $(UNIT)
 
 e2e:
 	$(TEST) -timeout 30m $(NODES)

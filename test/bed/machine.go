@@ -46,7 +46,8 @@ func (m machine) powerOn(t T, n *Node) []string {
 		"-smp", "2", "-m", "3G", "-nodefaults", "-display", "none", "-no-reboot", "-serial", "stdio",
 		"-kernel", kernels[0],
 		"-append", "root=PARTUUID=ec2ec2ec-01 rootwait rw rootflags=noinit_itable console=ttyS0 quiet panic=-1 "+
-			"mitigations=off cryptomgr.notests no_timer_check systemd.show_status=1",
+			"mitigations=off cryptomgr.notests no_timer_check systemd.show_status=1 "+
+			"softlockup_panic=1 watchdog_thresh=45", // A kernel that hangs ends the test, and says where.
 		"-smbios", "type=1,manufacturer=Amazon EC2,uuid="+uuid+",serial="+uuid,
 		"-smbios", "type=2,manufacturer=Amazon EC2,asset="+n.ID,
 		"-qmp", "unix:"+n.path("qmp")+",server=on,wait=off",

@@ -79,7 +79,11 @@ func readLog(path string) (string, error) {
 func (p *process) tail() string {
 	out, _ := readLog(p.log) // This is only a courtesy to a test that has failed.
 	lines := strings.Split(strings.TrimSpace(out), "\n")
-	return strings.Join(lines[max(0, len(lines)-15):], "\n")
+	keep := 15
+	if strings.Contains(out, "Kernel panic") {
+		keep = 100
+	}
+	return strings.Join(lines[max(0, len(lines)-keep):], "\n")
 }
 
 // Start runs a server beside the nodes until the test ends, and shows its log if the test fails.
