@@ -5,6 +5,9 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
+
 	"github.com/nodeward/nodeward/agent/ballast"
 )
 
@@ -26,4 +29,17 @@ func shrink(ctx context.Context) {
 	debug.FreeOSMemory()
 	debug.SetGCPercent(restingGC)
 	debug.FreeOSMemory() // What a sync.Pool holds takes two collections.
+	unmapCode()
+}
+
+// unmapCode lets go of the program's code, of which a boot runs far more than a
+// node at rest. It stays in the page cache, and what runs again is mapped again.
+func unmapCode() {
+	self, _ := procfs.Self()
+	mappings, _ := self.ProcMaps() // Without them the agent is only larger.
+	for _, m := range mappings {
+		if m.Inode != 0 && m.Perms.Execute && !m.Perms.Write {
+			_, _, _ = unix.Syscall(unix.SYS_MADVISE, m.StartAddr, m.EndAddr-m.StartAddr, unix.MADV_DONTNEED)
+		}
+	}
 }
