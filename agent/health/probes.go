@@ -24,11 +24,9 @@ const devicePluginSocket = "/var/lib/kubelet/device-plugins/kubelet.sock"
 // Kubelet returns nil if kubelet has started and is not frozen. address is that
 // of its /healthz, which may be switched off, or moved by someone else's drop-in.
 func Kubelet(ctx context.Context, address string) error {
-	conn, err := new(net.Dialer).DialContext(ctx, "unix", devicePluginSocket)
-	if err != nil {
+	if !listens(ctx, devicePluginSocket) {
 		return errors.New("kubelet has not started its container manager")
 	}
-	_ = conn.Close()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+"/healthz", nil)
 	if err != nil {
 		return err
@@ -44,6 +42,11 @@ func Kubelet(ctx context.Context, address string) error {
 		return fmt.Errorf("kubelet's /healthz answers %s", response.Status)
 	}
 	return nil
+}
+
+func listens(ctx context.Context, socket string) bool {
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
+	return err == nil && conn.Close() == nil
 }
 
 // DefaultRoute returns nil if the main table has one, in either family. It reads

@@ -105,13 +105,13 @@ func TestGPULabel(t *testing.T) {
 }
 
 func TestKubeconfig(t *testing.T) {
-	user := func(command, name string) string {
+	user := func(command, cluster string) string {
 		return "[map[name:kubelet user:map[exec:map[apiVersion:client.authentication.k8s.io/v1beta1 " +
-			"args:[token --cluster-name " + name + " --region us-west-2] command:" + command + "]]]]"
+			"args:[token --region us-west-2 --cluster-name " + cluster + "] command:" + command + "]]]]"
 	}
-	equal(t, "packaged", scene{}.build(t).value(kubelet.KubeconfigPath, "users"), user("/usr/bin/nodeward", "blue"))
+	equal(t, "packaged", scene{}.build(t).value(kubelet.KubeconfigPath, "users"), user("/usr/bin/nodeward", "blue --await-kubelet"))
 	elsewhere := scene{edit: func(f *facts.Facts) { f.Host.Agent = "/opt/bin/nodeward" }}
-	equal(t, "installed", elsewhere.build(t).value(kubelet.KubeconfigPath, "users"), user("/opt/bin/nodeward", "blue"))
+	equal(t, "installed", elsewhere.build(t).value(kubelet.KubeconfigPath, "users"), user("/opt/bin/nodeward", "blue --await-kubelet"))
 
 	outpost := scene{node: "cluster: {enableOutpost: true, id: abc}"}
 	equal(t, "an Outpost waits", outpost.build(t).Waiting, []string{"the addresses of api.example.com"})

@@ -17,7 +17,8 @@ func TestReconcile(t *testing.T) {
 	for _, files := range []int{10, 1000} {
 		t.Run(fmt.Sprint(files, "files"), func(t *testing.T) {
 			node := joinWithFiles(t, files)
-			node.Run(t, "nodeward reconcile; sleep 5; touch /run/marker")
+			node.WaitState(t, "ready", `"registered"`) // The last that a boot notes.
+			node.Run(t, "nodeward reconcile; sleep 1; touch /run/marker")
 			var socket, command sample
 			for range 51 {
 				socket = append(socket, time.Duration(number(t, node, request)*float64(time.Second)))

@@ -20,7 +20,7 @@ import (
 // kubeconfig plans how kubelet finds, trusts and signs in to the API server.
 func (p *planner) kubeconfig() error {
 	cluster := p.cfg.Node.Cluster
-	path, name := KubeconfigPath, cluster.Name
+	path, args := KubeconfigPath, []string{"--cluster-name", cluster.Name, "--await-kubelet"}
 	p.flags["--kubeconfig"] = KubeconfigPath
 	if cluster.EnableOutpost {
 		// An Outpost must work while cut off from its region. So kubelet uses AWS's
@@ -28,7 +28,7 @@ func (p *planner) kubeconfig() error {
 		if cluster.ID == "" {
 			return errors.New("a local cluster on an Outpost needs spec.cluster.id, or bootstrap.sh's --cluster-id")
 		}
-		path, name = BootstrapKubeconfigPath, cluster.ID
+		path, args = BootstrapKubeconfigPath, []string{"--cluster-name", cluster.ID}
 		p.flags["--bootstrap-kubeconfig"] = path
 	}
 	named := func(name, kind string, body config.Tree) []config.Tree {
@@ -43,7 +43,7 @@ func (p *planner) kubeconfig() error {
 		"users": named("kubelet", "user", config.Tree{"exec": config.Tree{
 			"apiVersion": "client.authentication.k8s.io/v1beta1",
 			"command":    cmp.Or(p.facts.Host.Agent, facts.Agent),
-			"args":       []string{"token", "--cluster-name", name, "--region", p.facts.Instance.Region},
+			"args":       append([]string{"token", "--region", p.facts.Instance.Region}, args...),
 		}}),
 	})
 	if err != nil {
