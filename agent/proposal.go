@@ -68,7 +68,7 @@ func (a *Agent) lookUp() {
 
 // hold keeps from a live node the settings that need an empty one.
 func (a *Agent) hold(cfg config.Config) (_ config.Config, pending []string) {
-	if a.store.Boot.Live && a.target != nil {
+	if a.store.Boot.Live && a.target != nil && !reflect.DeepEqual(a.target.Config, cfg) {
 		return config.HoldForBoot(a.target.Config, cfg)
 	}
 	return cfg, nil

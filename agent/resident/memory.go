@@ -2,6 +2,7 @@ package resident
 
 import (
 	"context"
+	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -15,7 +16,7 @@ const (
 	// bootTime is how long speed matters more than size.
 	bootTime = 10 * time.Second
 	// restingGC trades a little processor time for a small heap.
-	restingGC = 40
+	restingGC = 25
 )
 
 // shrink gives back the memory that only the boot needed.
@@ -25,6 +26,7 @@ func shrink(ctx context.Context) {
 		return
 	case <-time.After(bootTime):
 	}
+	runtime.GOMAXPROCS(1) // Each processor has caches of its own, and an instance may have hundreds.
 	ballast.Drop()
 	debug.FreeOSMemory()
 	debug.SetGCPercent(restingGC)
