@@ -28,6 +28,9 @@ func (p Point) Hold() error { return p.Claim(notReady) }
 func (p Point) Prepare(ctx context.Context, s Survey, outside func(args ...string) error) (err error) {
 	var uuid string
 	if s.Format {
+		if p.Root == "" {
+			go loadXFS()
+		}
 		if uuid, err = p.begin(); err != nil {
 			return err
 		}
@@ -56,6 +59,13 @@ func (p Point) Prepare(ctx context.Context, s Survey, outside func(args ...strin
 		return err
 	}
 	return p.Claim(name)
+}
+
+// loadXFS has the kernel load the module now, which the mount would otherwise wait for.
+func loadXFS() {
+	if fd, err := unix.Fsopen("xfs", unix.FSOPEN_CLOEXEC); err == nil {
+		_ = unix.Close(fd) // Nothing was mounted.
+	}
 }
 
 func (p Point) format(ctx context.Context, s Survey, uuid string, outside func(args ...string) error) error {

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/coreos/go-systemd/v22/unit"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/nodeward/nodeward/agent/disk"
 	"github.com/nodeward/nodeward/agent/systemd"
 )
 
@@ -28,13 +30,15 @@ func (r Mount) apply(ctx context.Context, m *Machine, work mountWork) error {
 	if err != nil {
 		return err
 	}
+	prepare := sync.OnceValue(func() error { return r.prepare(ctx, m, work.survey) })
+	if len(r.Users) == 0 {
+		// No daemon need be stopped for this, so it does not wait for systemd, which may be reloading.
+		if err := prepare(); err != nil {
+			return err
+		}
+	}
 	return r.withoutUsers(ctx, m, moving, func() error {
-		if err := store.Prepare(ctx, work.survey, func(args ...string) error {
-			return m.Systemd.RunOnce(ctx, systemd.Command{
-				Unit: "nodeward-fill-" + unit.UnitNamePathEscape(r.Path) + ".service", Args: args,
-				Description: "Copy " + r.Path + " to its new file system", Timeout: 6 * time.Hour,
-			})
-		}); err != nil {
+		if err := prepare(); err != nil {
 			return err
 		}
 		if err := r.mount(ctx, m); err != nil {
@@ -45,6 +49,15 @@ func (r Mount) apply(ctx context.Context, m *Machine, work mountWork) error {
 				return err
 			}
 			return bind.mount(ctx, m)
+		})
+	})
+}
+
+func (r Mount) prepare(ctx context.Context, m *Machine, survey disk.Survey) error {
+	return r.point(m).Prepare(ctx, survey, func(args ...string) error {
+		return m.Systemd.RunOnce(ctx, systemd.Command{
+			Unit: "nodeward-fill-" + unit.UnitNamePathEscape(r.Path) + ".service", Args: args,
+			Description: "Copy " + r.Path + " to its new file system", Timeout: 6 * time.Hour,
 		})
 	})
 }
