@@ -16,7 +16,7 @@ import (
 func AwaitRegistering(ctx context.Context) { awaitRegistering(ctx, devicePluginSocket) }
 
 func awaitRegistering(ctx context.Context, socket string) {
-	const patience, lead, poll = 2 * time.Second, 70 * time.Millisecond, 5 * time.Millisecond
+	const patience, lead, poll = 2 * time.Second, 35 * time.Millisecond, 5 * time.Millisecond
 	for began := time.Now(); time.Since(began) < patience && !listens(ctx, socket) && ctx.Err() == nil; {
 		time.Sleep(poll)
 	}

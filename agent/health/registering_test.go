@@ -12,10 +12,10 @@ func TestAwaitRegistering(t *testing.T) {
 	const never = time.Hour
 	for name, c := range map[string]struct{ listensAfter, age, want time.Duration }{
 		"kubelet runs":            {0, time.Minute, 0},
-		"it has just started":     {0, 20 * time.Millisecond, 50 * time.Millisecond},
-		"it is starting":          {298 * time.Millisecond, 0, 368 * time.Millisecond},
+		"it has just started":     {0, 20 * time.Millisecond, 15 * time.Millisecond},
+		"it is starting":          {298 * time.Millisecond, 0, 333 * time.Millisecond},
 		"it does not start":       {never, 0, 2 * time.Second},
-		"the clock has gone back": {0, -time.Hour, 70 * time.Millisecond},
+		"the clock has gone back": {0, -time.Hour, 35 * time.Millisecond},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(t.TempDir()) // A socket's path must be short.

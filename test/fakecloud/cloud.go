@@ -162,7 +162,7 @@ func (c *Cloud) answer(k *call) (fault Fault, delay time.Duration) {
 	switch {
 	case strings.HasPrefix(op, "imds:"):
 		delay = c.IMDSDelay
-	case !strings.HasPrefix(op, "webhook:"):
+	default: // A token review too: EKS asks STS.
 		delay = c.APIDelay
 	}
 	return fault, delay
