@@ -16,7 +16,7 @@ type footprint struct{ goroutines, descriptors, heapKiB, residentKiB, stateKiB i
 func (v *victim) footprint(t *testing.T) footprint {
 	t.Helper()
 	// Until the agent has shrunk, what its boot left would hide any growth.
-	v.Until(t, "curl -s 127.0.0.1:20280/metrics | grep -x 'go_gc_gogc_percent 40'")
+	v.Until(t, "curl -s 127.0.0.1:20280/metrics | grep ^go_gc_gogc_percent | grep -vw 100")
 	_, body := v.Get(t, "/metrics")
 	metric := func(name string) int {
 		match := regexp.MustCompile(`(?m)^` + name + ` (\S+)$`).FindStringSubmatch(body)

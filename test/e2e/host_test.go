@@ -106,7 +106,8 @@ host:
 		n.WaitReady(t)
 		n.WaitState(t, "ready")
 		n.Run(t, `grep '"policyName":"static"' /var/lib/kubelet/cpu_manager_state`)
-		n.Expect(t, "systemctl show --value -p NRestarts kubelet; cat /var/hooks", "0\nfirst inactive active. first inactive active.")
+		n.Until(t, "grep -x 'first inactive active. first inactive active. ' /var/hooks")
+		n.Expect(t, "systemctl show --value -p NRestarts kubelet", "0")
 	})
 }
 

@@ -159,11 +159,8 @@ func (c *Cloud) answer(k *call) (fault Fault, delay time.Duration) {
 	} else {
 		handle(c, k)
 	}
-	switch {
-	case strings.HasPrefix(op, "imds:"):
-		delay = c.IMDSDelay
-	default: // A token review too: EKS asks STS.
-		delay = c.APIDelay
+	if strings.HasPrefix(op, "imds:") {
+		return fault, c.IMDSDelay
 	}
-	return fault, delay
+	return fault, c.APIDelay // A token review too: EKS asks STS.
 }
