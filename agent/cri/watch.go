@@ -35,7 +35,7 @@ func (c *Client) watch(ctx context.Context, socket string, wake func()) {
 		wake()
 		select {
 		case <-removals:
-		case <-ended:
+		case <-ended: //nolint:errcheck // Whatever ended it, the caller connects again.
 			return
 		}
 	}

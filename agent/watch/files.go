@@ -83,7 +83,7 @@ func (f *Files) Run(ctx context.Context, changed func(path string)) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-f.watcher.Errors: // The queue overflowed.
+		case <-f.watcher.Errors: //nolint:errcheck // Whatever it is, such as an overflow, events may be lost.
 			changed("")
 		case event := <-f.watcher.Events:
 			f.mu.Lock()

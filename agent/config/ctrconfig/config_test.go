@@ -92,10 +92,10 @@ func TestCheck(t *testing.T) {
 		"[CRI.regstry]\na = 1\nb = 2":                   `2 false containerd knows no "regstry"`,
 		"[plugins.io.containerd.grpc.v1.cri]\na = 1":    `2 false containerd knows no "io"`,
 		"[plugins.'io.containerd.cri.v1.image']\na = 1": `2 false containerd knows no "io.containerd.cri.v1.image"`,
-		"plugins = 3": "1 true plugins must be a table",
-		"root.a = 3":  "1 true root must be a string, not a table",
-		"[plugins.'example.com.v1.other']\na = 1":     "",
-		"CRI.containerd.runtimes.x.options.Any = [1]": "",
+		"plugins = 3":                                   "1 true plugins must be a table",
+		"root.a = 3":                                    "1 true root must be a string, not a table",
+		"[plugins.'example.com.v1.other']\na = 1":       "",
+		"CRI.containerd.runtimes.x.options.Any = [1]":   "",
 	} {
 		var got []string
 		for _, p := range Check(expand(fragment)) {
