@@ -89,7 +89,7 @@ func TestClusterNameStaysText(t *testing.T) {
 				User struct{ Exec struct{ Args []string } }
 			}
 		}
-		return yaml.Unmarshal(p.file(kubelet.KubeconfigPath).Content, &kubeconfig) == nil && kubeconfig.Users[0].User.Exec.Args[2] == "a"+text
+		return yaml.Unmarshal(p.file(kubelet.KubeconfigPath).Content, &kubeconfig) == nil && slices.Contains(kubeconfig.Users[0].User.Exec.Args, "a"+text)
 	})
 }
 
