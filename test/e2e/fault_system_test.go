@@ -70,7 +70,6 @@ func TestFaultAPIServerAway(t *testing.T) {
 	steady := v.steady(t)
 
 	cluster.StopAPIServer()
-	v.change(t)
 	v.Run(t, "rm /etc/kubernetes/pki/ca.crt")
 	bed.Eventually(t, 5*time.Minute, func() error {
 		if status := v.status(t); status.State != "degraded" {
@@ -78,6 +77,8 @@ func TestFaultAPIServerAway(t *testing.T) {
 		}
 		return nil
 	})
+	v.change(t) // Before the agent knew of the outage, it would have had to suspect the change.
+	v.WaitState(t, "degraded", `"generation": 2`)
 	steady(t)
 	cluster.StartAPIServer(t)
 	v.wantConverged(t)
