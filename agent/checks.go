@@ -133,7 +133,8 @@ func (a *Agent) revive(name string, u *unit, cause error) {
 		a.wake(a.now.Add(wait))
 		return
 	}
-	a.store.State.Restarts[name], u.unhealthy, a.unsaved = restarts, u.Invocation, true
+	a.store.State.Restarts[name], a.unsaved = restarts, true
+	u.unhealthy, u.ailment = u.Invocation, cause
 	a.Log.Warn("restarting", "unit", name, "error", cause)
 	a.event(kube.Warning, "DaemonRestarted", fmt.Sprintf("restarting %s: %v", name, cause))
 	a.again()

@@ -45,6 +45,8 @@ type manager struct {
 	asked map[string]int
 	runs  int
 	off   bool
+	// freezes makes each new run hang from its start.
+	freezes bool
 }
 
 type run struct {
@@ -82,7 +84,7 @@ func (m *manager) start(unit string) {
 		content, _ := os.ReadFile(filepath.Join(m.root, path))
 		r.loaded += string(content)
 	}
-	m.units[unit], r.frozen = r, strings.Contains(r.loaded, hangsKubelet)
+	m.units[unit], r.frozen = r, m.freezes || strings.Contains(r.loaded, hangsKubelet)
 	if strings.Contains(r.loaded, killsKubelet) {
 		m.later(100*time.Millisecond, unit, r, m.crash)
 	} else if strings.Contains(r.loaded, killsKubeletLater) {

@@ -105,6 +105,19 @@ func TestAHangIsRestartedWithinABudgetThatOutlivesTheAgent(t *testing.T) {
 	})
 }
 
+func TestAHungDaemonIsFailedUntilItsNextRunAnswers(t *testing.T) {
+	simulate(t, func(n *node) {
+		n.boot()
+		n.manager.with(func() { n.manager.units[resource.Kubelet].frozen, n.manager.freezes = true, true })
+		n.wait(45 * time.Second)
+		n.wantRestarts(0, 1)
+		n.want(api.Failed, "no answer")
+		n.manager.with(func() { n.manager.units[resource.Kubelet].frozen = false })
+		n.wait(10 * time.Second)
+		n.want(api.Ready)
+	})
+}
+
 func TestAWriterThatAlsoRestartsCausesNoStorm(t *testing.T) {
 	simulate(t, func(n *node) {
 		n.write(dropIn, maxPods(20))

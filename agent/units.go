@@ -19,8 +19,9 @@ type unit struct {
 	systemd.State
 	// known says that there has been no event since, and asked none since it was asked for ahead.
 	known, asked bool
-	// unhealthy is a run that is to be replaced for its health.
+	// unhealthy is a run that is to be replaced for its health, and ailment is what it had.
 	unhealthy string
+	ailment   error
 	// replacing is the last run that was to be replaced, and reason is why.
 	replacing, reason string
 }

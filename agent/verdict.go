@@ -69,7 +69,7 @@ func (a *Agent) unidentified() (api.State, string) {
 func (a *Agent) daemonVerdict(name string) (api.State, string) {
 	id := resource.UnitID(name)
 	outcome := a.runner.Outcome(id)
-	switch check := a.checks[name]; {
+	switch check, u := a.checks[name], a.unit(name); {
 	case name == resource.Kubelet && len(a.plan.Waiting) > 0:
 		return api.Waiting, a.waitingFor(a.plan.Waiting)
 	case errors.Is(outcome.Err, systemd.ErrAway) && !a.reached(outcome.Since.Add(localGrace)):
@@ -81,6 +81,8 @@ func (a *Agent) daemonVerdict(name string) (api.State, string) {
 		return api.Failed, outcome.Err.Error()
 	case check != nil && a.failedFor(check, localGrace):
 		return api.Failed, check.err.Error()
+	case outcome.Busy && u.ailment != nil && u.unhealthy == a.store.Boot.Started[name]: // No later run has answered.
+		return api.Failed, u.ailment.Error()
 	case outcome.Done:
 		return api.Ready, ""
 	case a.files.Unwritten(name) != nil:
