@@ -15,12 +15,15 @@ import (
 const (
 	// bootTime is how long speed matters more than size.
 	bootTime = 10 * time.Second
+	// bootHeap is where the collector, which is lax until then, gets busy all the same.
+	bootHeap = 64 << 20
 	// restingGC trades a little processor time for a small heap.
 	restingGC = 25
 )
 
 // shrink gives back the memory that only the boot needed.
 func shrink(ctx context.Context) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(bootHeap))
 	select {
 	case <-ctx.Done():
 		return
