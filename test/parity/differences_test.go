@@ -21,7 +21,7 @@ func differences() []difference {
 	return []difference{
 		{"Credential plugin", func(key string, ours, theirs effect) bool {
 			return strings.HasSuffix(key, "kubeconfig users") &&
-				ours[key] == strings.NewReplacer("eks get-token", "token", "command:aws", "command:/usr/bin/nodeward").Replace(theirs[key])
+				strings.Replace(ours[key], " --await-kubelet", "", 1) == strings.NewReplacer("eks get-token", "token", "command:aws", "command:/usr/bin/nodeward").Replace(theirs[key])
 		}},
 		{"`--config-dir`", func(key string, _, theirs effect) bool { return key == "flag --config-dir" && theirs[key] == "" }},
 		{"Taints", func(key string, _, theirs effect) bool { return strings.HasPrefix(key, "taint ") && theirs[key] == "" }},
