@@ -66,10 +66,10 @@ vulncheck: build
 bed:
 	$(TEST) -run '^$$' ./test/bench
 
-# The SDK's generated clients take longer to optimise and instrument than all tests take to run.
+# The SDK's generated clients take longer to optimise than all tests take to run.
 unit: export RAPID_SEED := 1
 unit:
-	CGO_ENABLED=1 $(TEST) -race -gcflags 'github.com/aws/aws-sdk-go-v2/service/...=-race=false -N -l' $(ISOLATED) $(UNIT)
+	CGO_ENABLED=1 $(TEST) -race -gcflags 'github.com/aws/aws-sdk-go-v2/service/...=-N -l' $(ISOLATED) $(UNIT)
 
 e2e:
 	$(TEST) -timeout 30m $(NODES)
