@@ -62,18 +62,15 @@ func (m *manager) with(f func()) {
 }
 
 // fileTime is now by the clock of files' times, which a bubble does not fake. It
-// returns a time that every write is either before or after.
+// returns a time that every write is either before or after. The kernel stamps a
+// file by its fine clock or its coarse one, which may lag by more than a tick.
 func fileTime() time.Time {
-	tick := func() time.Time {
-		var first, now unix.Timespec
-		for _ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &first); now.Nano() <= first.Nano(); {
-			_ = unix.Nanosleep(&unix.Timespec{Nsec: 200_000}, nil)
-			_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now)
-		}
-		return time.Unix(now.Unix())
+	var now, coarse unix.Timespec
+	for _ = unix.ClockGettime(unix.CLOCK_REALTIME, &now); coarse.Nano() <= now.Nano(); {
+		_ = unix.Nanosleep(&unix.Timespec{Nsec: 200_000}, nil)
+		_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &coarse)
 	}
-	defer tick()
-	return tick()
+	return time.Unix(now.Unix())
 }
 
 // start needs the lock.
