@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,11 +18,14 @@ type difference struct {
 	applies func(key string, ours, theirs effect) bool
 }
 
+var getToken = regexp.MustCompile(`eks get-token --cluster-name (\S+) --region (\S+)\] command:aws`)
+
 func differences() []difference {
 	return []difference{
 		{"Credential plugin", func(key string, ours, theirs effect) bool {
+			const token = "token --region $2 --cluster-name $1] command:/usr/bin/nodeward"
 			return strings.HasSuffix(key, "kubeconfig users") &&
-				strings.Replace(ours[key], " --await-kubelet", "", 1) == strings.NewReplacer("eks get-token", "token", "command:aws", "command:/usr/bin/nodeward").Replace(theirs[key])
+				strings.Replace(ours[key], " --await-kubelet", "", 1) == getToken.ReplaceAllString(theirs[key], token)
 		}},
 		{"`--config-dir`", func(key string, _, theirs effect) bool { return key == "flag --config-dir" && theirs[key] == "" }},
 		{"Taints", func(key string, _, theirs effect) bool { return strings.HasPrefix(key, "taint ") && theirs[key] == "" }},
