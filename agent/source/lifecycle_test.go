@@ -73,8 +73,6 @@ func TestWarmed(t *testing.T) {
 	client := cloud.New(t.TempDir())
 	for state, want := range map[string]bool{"Warmed:Stopped": true, "Warmed:Hibernated": true, "InService": false, "Standby": false} {
 		fake.Update(func() { fake.Default.Metadata[fakecloud.TargetStatePath] = state })
-		l := NewLifecycle(client)
-		kinds(t.Context(), l)
 		if got, err := Warmed(t.Context(), client); got != want || err != nil {
 			t.Errorf("%s: got %v, %v", state, got, err)
 		}
