@@ -89,7 +89,8 @@ func TestClusterNameStaysText(t *testing.T) {
 				User struct{ Exec struct{ Args []string } }
 			}
 		}
-		return yaml.Unmarshal(p.file(kubelet.KubeconfigPath).Content, &kubeconfig) == nil && slices.Contains(kubeconfig.Users[0].User.Exec.Args, "a"+text)
+		return yaml.Unmarshal(p.file(kubelet.KubeconfigPath).Content, &kubeconfig) == nil &&
+			slices.Equal(kubeconfig.Users[0].User.Exec.Args[3:5], []string{"--cluster-name", "a" + text})
 	})
 }
 
